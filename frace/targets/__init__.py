@@ -1,0 +1,27 @@
+"""Targets, and how a stored one is rebuilt."""
+
+import importlib
+from typing import Any
+
+from frace.errors import choose
+from frace.targets.base import Job, Outcome, Params, Target, TargetError
+
+__all__ = ["Job", "Outcome", "Params", "Target", "TargetError", "restore"]
+
+# Each class lives in the module named after its kind, imported only when a race uses it.
+KINDS = {
+    "aos": "AosTarget",
+    "cmaes": "CmaesTarget",
+    "command": "CommandTarget",
+    "function": "FunctionTarget",
+    "irace": "IraceTarget",
+    "table": "TableTarget",
+}
+
+
+def restore(stored: dict[str, Any]) -> Target:
+    """The target of a stored definition. This may import the user's code."""
+    spec = dict(stored)
+    kind = choose("kind of target", spec.pop("kind"), KINDS)
+    module = importlib.import_module(f"frace.targets.{kind}")
+    return getattr(module, KINDS[kind]).from_spec(spec)
