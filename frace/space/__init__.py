@@ -1,0 +1,6 @@
+"""The settings that a race chooses among. Pure: no I/O, no clock and no randomness."""
+
+from frace.space.parameters import Categorical, Integer, Ordinal, Parameter, Real
+from frace.space.space import ListedSpace, Space
+
+__all__ = ["Categorical", "Integer", "ListedSpace", "Ordinal", "Parameter", "Real", "Space"]

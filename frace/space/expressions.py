@@ -1,0 +1,234 @@
+"""Conditions and bounds, in Python's or R's spelling, parsed into closures. Nothing is passed to eval."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NoReturn
+
+from frace.errors import InputError, choose
+from frace.space import operators
+from frace.space.operators import MISSING, NUMBER
+
+MOST_CHARACTERS = 10_000
+MOST_DEPTH = 100
+
+Node = Callable[[Sequence[Any]], Any]  # takes the values of the expression's names
+
+_TOKEN = re.compile(
+    rf"""{NUMBER}L?(?![\w.]) | [\w.]+ | `[^`]+` | "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*'
+    | %in% | %/% | %% | \*\* | // | && | \|\| | [<>=!]= | \S""",
+    re.VERBOSE,
+)
+_CONSTANTS = {"true": True, "false": False, "none": None, "na": MISSING, "inf": math.inf}
+
+# R's order of precedence, which is also Python's for the operators that Python spells its own way.
+_NOT, _COMPARE, _SIGN, _POWER = 3, 4, 8, 9
+_LEVELS = {
+    **dict.fromkeys(["or", "|", "||"], 1),
+    **dict.fromkeys(["and", "&", "&&"], 2),
+    **dict.fromkeys([*operators.COMPARISONS, "in", "not"], _COMPARE),
+    **dict.fromkeys(["+", "-"], 5),
+    **dict.fromkeys(["*", "/", "//", "%"], 6),
+    **dict.fromkeys(["%in%", "%%", "%/%"], 7),
+    **dict.fromkeys(["**", "^"], _POWER),
+}
+
+
+class Expression:
+    """A parsed expression over some of the `known` parameters."""
+
+    def __init__(self, text: str, known: Collection[str]) -> None:
+        if not isinstance(text, str):
+            raise InputError(f"Write an expression as text, such as \"mode == 'fast'\", not {text!r:.80}.")
+        if len(text) > MOST_CHARACTERS:
+            raise InputError(f"An expression may have {MOST_CHARACTERS:,} characters, not {len(text):,}.")
+        parser = _Parser(text, known)
+        self.text = text
+        self._evaluate = parser.whole()
+        self.names = tuple(parser.names)
+
+    def __call__(self, values: dict[str, Any]) -> Any:
+        return self._evaluate([values.get(name, MISSING) for name in self.names])
+
+    def over(self, columns: dict[str, list[Any]], rows: int, convert: Callable[[Any], Any]) -> list[Any]:
+        """The converted result for each row, computed once for each distinct one."""
+        keys = list(zip(*(columns[name] for name in self.names), strict=True)) if self.names else [()] * rows
+        results = {key: convert(self._evaluate(key)) for key in set(keys)}
+        return list(map(results.__getitem__, keys))
+
+
+class _Constant:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __call__(self, values: Sequence[Any]) -> Any:
+        return self.value
+
+
+def _call(function: Callable[..., Any], *operands: Node) -> Node:
+    return lambda values: function(*[operand(values) for operand in operands])
+
+
+def _fold(first: Node, steps: list[tuple[Callable[[Any, Any], Any], Node]]) -> Node:
+    """A loop, so that a long chain of operators takes no stack."""
+
+    def evaluate(values: Sequence[Any]) -> Any:
+        result = first(values)
+        for function, operand in steps:
+            result = function(result, operand(values))
+        return result
+
+    return evaluate if steps else first
+
+
+class _Parser:
+    """Precedence climbing over a stack of tokens, the next one on top."""
+
+    def __init__(self, text: str, known: Collection[str]) -> None:
+        self.text = text
+        self.known = known
+        self.tokens = ["", *reversed(_TOKEN.findall(text))]
+        self.names: list[str] = []
+        self.depth = 0
+
+    def whole(self) -> Node:
+        node = self.expression()
+        self.expect("")
+        return node
+
+    def fail(self, cause: str) -> NoReturn:
+        raise InputError(f"Cannot read the expression {self.text[:200]!r}: {cause}")
+
+    def unexpected(self, token: str) -> NoReturn:
+        if not token:
+            self.fail("it ends too early.")
+        hint = {"=": " Compare with ==.", '"': " Close the quote.", "'": " Close the quote."}.get(token, "")
+        self.fail(f"{token[:40]!r} is out of place.{hint}")
+
+    def take(self, token: str) -> bool:
+        found = self.tokens[-1].lower() == token
+        if found:
+            self.tokens.pop()
+        return found
+
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            self.unexpected(self.tokens[-1])
+
+    def expression(self, above: int = 0) -> Node:
+        self.depth += 1
+        if self.depth > MOST_DEPTH:
+            self.fail(f"it nests more than {MOST_DEPTH} levels deep.")
+        first = previous = self.operand()
+        steps: list[tuple[Callable[[Any, Any], Any], Node]] = []
+        last = ""
+        while (level := _LEVELS.get(self.tokens[-1].lower(), 0)) > above:
+            symbol = self.tokens.pop().lower()
+            if symbol == "not":
+                self.expect("in")
+                symbol = "not in"
+            if symbol in operators.MEMBERSHIPS:
+                right = self.collection()
+            else:
+                right = self.expression(level - 1 if level == _POWER else level)
+            if symbol in operators.ORDERINGS:
+                self.refuse_text(symbol, previous, right)
+            function = operators.BINARY[symbol]
+            if level == _COMPARE and last in operators.COMPARISONS:  # 1 < a < 5
+                steps.append((operators.both, _call(function, self.plain(previous), right)))
+            else:
+                steps.append((function, right))
+            previous, last = right, symbol
+        self.depth -= 1
+        return _fold(first, steps)
+
+    def plain(self, node: Node) -> Node:
+        """The middle of a chained comparison is computed twice, so chains inside it would take exponential time."""
+        self.chains += 1
+        if self.chains > 8:
+            self.fail("it has more than 8 chained comparisons. Join them with 'and'.")
+        return node
+
+    chains = 0
+
+    def refuse_text(self, symbol: str, *sides: Node) -> None:
+        for side in sides:
+            if isinstance(side, _Constant) and operators.number(side.value) is MISSING:
+                self.fail(f"{symbol} compares numbers only. List the values instead: level in ['a', 'b'].")
+
+    def operand(self) -> Node:
+        token = self.tokens[-1]
+        if not token:
+            self.unexpected(token)
+        self.tokens.pop()
+        if token.lower() in ("not", "!"):
+            return _call(operators.negate, self.expression(_NOT))
+        if token in ("-", "+"):
+            return _call(operators.ARITHMETIC[token], _Constant(0), self.expression(_SIGN))
+        if token == "(":
+            node = self.expression()
+            self.expect(")")
+            return node
+        if re.fullmatch(rf"{NUMBER}L?", token):
+            return _Constant(float(token.removesuffix("L")))
+        if len(token) > 1 and token[0] in "'\"":
+            return _Constant(re.sub(r"""\\(['"\\])""", r"\1", token[1:-1]))
+        if len(token) > 1 and token[0] == "`":
+            return self.parameter(token[1:-1])
+        if not re.fullmatch(r"[\w.]+", token):
+            self.unexpected(token)
+        if self.take("("):
+            return self.function(token)
+        if token not in self.known and token.lower() in _CONSTANTS:
+            return _Constant(_CONSTANTS[token.lower()])
+        return self.parameter(token)
+
+    def parameter(self, spelling: str) -> Node:
+        try:
+            name = spelling if spelling in self.known else choose("parameter", spelling, self.known)
+        except InputError as error:
+            self.fail(f"{error} Text needs quotes.")
+        if name not in self.names:
+            self.names.append(name)
+        position = self.names.index(name)
+        return lambda values: values[position]
+
+    def function(self, name: str) -> Node:
+        try:
+            function, most = operators.FUNCTIONS[choose("function", name, operators.FUNCTIONS)]
+        except InputError as error:
+            self.fail(str(error))
+        arguments = self.items(")", self.expression)
+        if not 1 <= len(arguments) <= most:
+            self.fail(f"{name} cannot take {len(arguments)} arguments.")
+        return _call(function, *arguments)
+
+    def items(self, closing: str, item: Callable[[], Node]) -> list[Node]:
+        found = []
+        while not self.take(closing):
+            found.append(item())
+            if self.tokens[-1] != closing:
+                self.expect(",")
+        return found
+
+    def collection(self) -> Node:
+        """What follows `in`: [1, 2], (1, 2), c(1, 2), 1:5 or one value."""
+        if self.tokens[-2:] == ["(", "c"]:
+            self.tokens.pop()
+        closing = {"[": "]", "(": ")", "{": "}"}.get(self.tokens[-1])
+        if closing:
+            self.tokens.pop()
+        items = self.items(closing, self.member) if closing else [self.member(_SIGN)]
+        return _call(lambda *values: list(values), *items)
+
+    def member(self, above: int = 0) -> Node:
+        first = self.expression(above)
+        if not self.take(":"):
+            return first
+        ends = [first, self.expression(_SIGN)]
+        if not all(
+            isinstance(end, _Constant) and type(end.value) is float and end.value % 1 == 0 for end in ends
+        ):
+            self.fail("a range takes two whole numbers from 0 up, as in 1:5.")
+        low, high = sorted(int(end(())) for end in ends)
+        return _Constant(range(low, high + 1))
