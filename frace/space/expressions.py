@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from frace.errors import InputError, choose
@@ -13,6 +14,7 @@ MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100
 
 Node = Callable[[Sequence[Any]], Any]  # takes the values of the expression's names
+Step = tuple[Callable[[Any, Any], Any], Node]  # an operator and its right operand
 
 _TOKEN = re.compile(
     rf"""{NUMBER}L?(?![\w.]) | [\w.]+ | `[^`]+` | "(?:[^"\\]|\\.)*" | '(?:[^'\\]|\\.)*'
@@ -69,7 +71,11 @@ def _call(function: Callable[..., Any], *operands: Node) -> Node:
     return lambda values: function(*[operand(values) for operand in operands])
 
 
-def _fold(first: Node, steps: list[tuple[Callable[[Any, Any], Any], Node]]) -> Node:
+def _list(items: list[Node]) -> Node:
+    return lambda values: [item(values) for item in items]
+
+
+def _fold(first: Node, steps: list[Step]) -> Node:
     """A loop, so that a long chain of operators takes no stack."""
 
     def evaluate(values: Sequence[Any]) -> Any:
@@ -119,10 +125,12 @@ class _Parser:
         self.depth += 1
         if self.depth > MOST_DEPTH:
             self.fail(f"it nests more than {MOST_DEPTH} levels deep.")
-        first = previous = self.operand()
-        steps: list[tuple[Callable[[Any, Any], Any], Node]] = []
-        last = ""
+        first = self.operand()
+        steps: list[Step] = []
         while (level := _LEVELS.get(self.tokens[-1].lower(), 0)) > above:
+            if self.tokens[-1] in operators.COMPARISONS:
+                steps.append(self.comparisons(None if steps else first))
+                continue
             symbol = self.tokens.pop().lower()
             if symbol == "not":
                 self.expect("in")
@@ -131,30 +139,21 @@ class _Parser:
                 right = self.collection()
             else:
                 right = self.expression(level - 1 if level == _POWER else level)
-            if symbol in operators.ORDERINGS:
-                self.refuse_text(symbol, previous, right)
-            function = operators.BINARY[symbol]
-            if level == _COMPARE and last in operators.COMPARISONS:  # 1 < a < 5
-                steps.append((operators.both, _call(function, self.plain(previous), right)))
-            else:
-                steps.append((function, right))
-            previous, last = right, symbol
+            steps.append((operators.BINARY[symbol], right))
         self.depth -= 1
         return _fold(first, steps)
 
-    def plain(self, node: Node) -> Node:
-        """The middle of a chained comparison is computed twice, so chains inside it would take exponential time."""
-        self.chains += 1
-        if self.chains > 8:
-            self.fail("it has more than 8 chained comparisons. Join them with 'and'.")
-        return node
-
-    chains = 0
-
-    def refuse_text(self, symbol: str, *sides: Node) -> None:
-        for side in sides:
-            if isinstance(side, _Constant) and operators.number(side.value) is MISSING:
+    def comparisons(self, left: Node | None) -> Step:
+        """One comparison, or a chain such as 1 < a <= 5."""
+        symbols, sides = [], []
+        while (symbol := self.tokens[-1]) in operators.COMPARISONS:
+            symbols.append(self.tokens.pop())
+            sides.append(right := self.expression(_COMPARE))
+            constants = [side.value for side in (left, right) if isinstance(side, _Constant)]
+            if symbol in operators.ORDERINGS and MISSING in map(operators.number, constants):
                 self.fail(f"{symbol} compares numbers only. List the values instead: level in ['a', 'b'].")
+            left = right
+        return partial(operators.compare, symbols), _list(sides)
 
     def operand(self) -> Node:
         token = self.tokens[-1]
@@ -219,7 +218,7 @@ class _Parser:
         if closing:
             self.tokens.pop()
         items = self.items(closing, self.member) if closing else [self.member(_SIGN)]
-        return _call(lambda *values: list(values), *items)
+        return _list(items)
 
     def member(self, above: int = 0) -> Node:
         first = self.expression(above)

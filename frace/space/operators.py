@@ -82,6 +82,13 @@ def numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
+def compare(symbols: list[str], left: Any, others: list[Any]) -> Any:
+    result = True
+    for symbol, right in zip(symbols, others, strict=True):
+        result, left = both(result, COMPARISONS[symbol](left, right)), right
+    return result
+
+
 def _divide(left: float, right: float) -> float:
     return left / right if right else left * math.inf
 
@@ -112,7 +119,7 @@ ARITHMETIC = {
     **dict.fromkeys(["**", "^"], numeric(math.pow)),
 }
 LOGIC = {**dict.fromkeys(["and", "&", "&&"], both), **dict.fromkeys(["or", "|", "||"], either)}
-BINARY = {**COMPARISONS, **MEMBERSHIPS, **ARITHMETIC, **LOGIC}
+BINARY = {**MEMBERSHIPS, **ARITHMETIC, **LOGIC}
 
 # Each with the most arguments that it takes.
 FUNCTIONS: dict[str, tuple[Callable[..., Any], float]] = {
