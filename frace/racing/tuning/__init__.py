@@ -1,0 +1,1 @@
+"""The method behind `frace.tune`. The policy is `tuner.Tuner`; `reasons` explains its decisions."""
