@@ -1,0 +1,156 @@
+"""An irace scenario as a race."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from frace.errors import InputError
+from frace.files import Setup
+from frace.files.instances import files_under
+from frace.files.irace.configurations import read_configurations
+from frace.files.irace.parameters import DIGITS, read_parameters
+from frace.files.irace.settings import REPLACED, read_settings
+from frace.files.text import read_text
+from frace.options import Options, checked
+from frace.space import Space
+from frace.space.operators import MISSING, number
+from frace.space.parameters import Choice
+from frace.space.places import within
+from frace.targets.irace import DEFAULT_LINE, IraceTarget, r_text, refuse_shell_syntax
+from frace.targets.process import find_program
+
+
+class Scenario(NamedTuple):
+    setup: Setup
+    replaced: list[str]  # the options in the file that steer irace's own search
+    test_elites: int  # how many of the best candidates to run on the test instances
+    jobs: int | None
+    warnings: list[str]
+
+
+class _Settings:
+    """A scenario's options, each read as the type that it should have."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path
+        self.values = read_settings(path)
+
+    def text(self, name: str, default: str = "") -> str:
+        value = self.values.get(name, default)
+        if not isinstance(value, str):
+            raise InputError(f"{self.file}: {name} takes text in quotes, not {value!r:.80}.")
+        return value
+
+    def path(self, name: str, default: str = "") -> Path | None:
+        text = self.text(name, default)
+        return (self.file.parent / Path(text).expanduser()).resolve() if text else None
+
+    def real(self, name: str, default: float = 0) -> float:
+        given = self.values.get(name, default)
+        value = MISSING if isinstance(given, list) else number(given)
+        if value is MISSING or not math.isfinite(value):
+            raise InputError(f"{self.file}: {name} takes a number, not {given!r:.80}.")
+        return value
+
+    def whole(self, name: str, default: int = 0) -> int:
+        if (value := self.real(name, default)) % 1:
+            raise InputError(f"{self.file}: {name} takes a whole number, not {value}.")
+        return int(value)
+
+
+def read_scenario(path: str | Path) -> Scenario:
+    """Paths in the file, and irace's default ones, are seen from the file's folder."""
+    settings = _Settings(Path(path).absolute())
+    options = _options(settings)
+    parameters = settings.path("parameterFile", "parameters.txt")
+    assert parameters
+    space, switches = read_parameters(
+        parameters, settings.whole("digits", DIGITS), settings.path("forbiddenFile")
+    )
+    warnings = []
+    if configurations := settings.path("configurationsFile"):
+        start = []
+        for row, candidate in enumerate(read_configurations(configurations, space), 1):
+            if rule := space.forbidden_by(candidate):
+                warnings.append(f"Configuration {row} of {configurations} is left out, as {rule} forbids it.")
+            else:
+                start.append(candidate)
+        space = Space(space.parameters, space.forbidden, start)
+    target = _target(settings, switches, options)
+    with within(settings.file):
+        target.check_race(list(switches), [*options["instances"], *options["test_instances"]])
+        for name, parameter in space.parameters.items():
+            for value in parameter.values if isinstance(parameter, Choice) else [0]:
+                refuse_shell_syntax(f"{switches[name]}{value}")
+    replaced = [name for name in settings.values if name in REPLACED]
+    jobs = max(settings.whole("parallel"), 1) if "parallel" in settings.values else None
+    return Scenario(
+        Setup(target, space, options), replaced, settings.whole("testNbElites", 1), jobs, warnings
+    )
+
+
+def _options(settings: _Settings) -> dict[str, Any]:
+    budget = settings.whole("maxExperiments") or settings.whole("minExperiments")
+    if budget <= 0:
+        raise InputError(f"{settings.file} sets no budget. Add a line such as: maxExperiments = 1000")
+    options = {
+        "budget": budget,
+        "instances": _instances(settings, "instances", "trainInstances"),
+        "test_instances": _instances(settings, "testInstances", "testInstances"),
+        "seed": settings.whole("seed") % 2**63,  # R's seeds may be negative
+        "confidence": settings.real("confidence", 0.95),
+        "shuffle": bool(settings.whole("sampleInstances", 1)),
+        "deterministic": bool(settings.whole("deterministic")),
+        "retries": settings.whole("targetRunnerRetries"),
+        "timeout": settings.real("targetRunnerTimeout") or None,
+    }
+    with within(settings.file):
+        if not options["instances"]:
+            raise InputError("There are no instances. Set trainInstancesDir or trainInstancesFile.")
+        checked(Options, options)
+    return options
+
+
+def _instances(settings: _Settings, vector: str, prefix: str) -> list[str]:
+    if (given := settings.values.get(vector)) is not None:
+        return [r_text(each) for each in (given if isinstance(given, list) else [given])]
+    file = settings.path(f"{prefix}File")
+    # Before version 4, irace looked in ./Instances by default.
+    old_default = vector == "instances" and not file and (settings.file.parent / "Instances").is_dir()
+    folder = settings.path(f"{prefix}Dir", "Instances" if old_default else "")
+    if file:
+        lines = (line.partition("#")[0].strip() for line in read_text(file).split("\n"))
+        instances = [f"{folder}/{line}" if folder else line for line in lines if line]
+    else:
+        instances = files_under(folder) if folder else []
+    if (file or folder) and not instances:
+        raise InputError(
+            f"Found no instances in {file or folder}. Check {prefix}{'File' if file else 'Dir'}."
+        )
+    return instances
+
+
+def _target(settings: _Settings, switches: dict[str, str], options: dict[str, Any]) -> IraceTarget:
+    home = str(settings.file.parent.resolve())
+    folder = settings.path("execDir", ".")
+    runner = settings.text("targetRunner", "./target-runner")
+    launcher = settings.text("targetRunnerLauncher")
+    line = settings.text("targetCmdline", DEFAULT_LINE)
+    with within(settings.file):
+        if not (folder and folder.is_dir()):
+            raise InputError(f"execDir, {folder}, does not exist. Create it first.")
+        if "{targetRunnerArgs}" not in line:
+            raise InputError("targetCmdline needs {targetRunnerArgs}, or the runner gets no parameters.")
+        beside = Path(home, runner)
+        if launcher:
+            launcher, runner = find_program(launcher, home), str(beside)
+            line = line if "{targetRunner}" in line else f"{{targetRunner}} {line}"
+            if not beside.is_file():
+                raise InputError(f"targetRunner, {beside}, does not exist.")
+        else:
+            runner = find_program(str(beside) if beside.is_file() else runner, home)
+    train, test = options["instances"], options["test_instances"]
+    held_out = [None if train[place : place + 1] == [each] else each for place, each in enumerate(test)]
+    bound = max(settings.real("boundMax"), 0) or None
+    pairs = [[name, switch] for name, switch in switches.items()]
+    return IraceTarget(runner, str(folder), pairs, launcher or None, line, bound, held_out)

@@ -1,0 +1,154 @@
+"""race.toml: a whole race in one file."""
+
+import dataclasses
+import importlib
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from frace.errors import InputError, choose
+from frace.files import Setup
+from frace.files.instances import read_instances
+from frace.files.text import read_text
+from frace.options import Options, checked
+from frace.space import Space
+from frace.space.places import within
+from frace.targets import KINDS, Target
+from frace.targets.command import CommandTarget
+
+MOST_MEGABYTES = 5
+MOST_KEY_PARTS = 100
+
+_KEYS = ["name", "target", "parameters", "forbidden", "start", *Options.model_fields]
+_TARGET_KEYS = {
+    "command": ["cost", "folder", "exit_codes"],
+    "function": [],
+    "table": ["cost", "parameters"],
+}
+_BUILT_IN = ["aos", "cmaes"]
+_LISTS = ["forbidden", "instances", "test_instances"]
+
+
+def read_race_file(path: str | Path) -> Setup:
+    """Paths in the file are seen from its folder."""
+    text = read_text(path, MOST_MEGABYTES)
+    with within(path):
+        return _setup(_parse(text), Path(path).absolute().parent)
+
+
+def _parse(text: str) -> dict[str, Any]:
+    too_deep = InputError("Its keys or lists are nested too deeply.")
+    # tomllib's time and memory grow with the square of a dotted key's length.
+    if re.search(
+        rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MOST_KEY_PARTS}}}""",
+        text,
+        re.M,
+    ):
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1].strip() if place else ""
+        hint = (
+            " Text needs straight quotes, single ones if it has a backslash; true and false are lower case."
+        )
+        raise InputError(f"This is not valid TOML: {error}: {line!r:.120}.{hint}") from None
+
+
+def _keyed(table: dict[str, Any], known: Iterable[str]) -> dict[str, Any]:
+    """`table` with its keys as `known` spells them. max-runs and Max_Runs both give max_runs."""
+    keyed = {}
+    for key, value in table.items():
+        name = choose("key", key.replace("-", "_"), known)
+        if name in keyed:
+            raise InputError(f"The key {name!r} is set twice. Remove one.")
+        keyed[name] = value
+    return keyed
+
+
+def _setup(file: dict[str, Any], folder: Path) -> Setup:
+    for key in file.keys() & {"jobs", "db"}:
+        raise InputError(f"{key} is not part of a race. Give it on the command line, as --{key}.")
+    options = _keyed(file, _KEYS)
+    with within("[target]"):
+        target, space, defaults = _target(options.pop("target", None), folder)
+    if "parameters" in options:
+        space = Space(_parameters(options.pop("parameters")))
+    elif space is None:
+        raise InputError("There is no [parameters] table. Add one, with a line such as: rate = [0.1, 0.3]")
+    if options.keys() & {"forbidden", "start"}:
+        space = Space(space.parameters, options.pop("forbidden", ()), options.pop("start", ()))
+    for key in options.keys() & {"instances", "test_instances"}:
+        with within(key):
+            options[key] = read_instances(options[key], folder)
+    if isinstance(options.get("on_error"), str):
+        options["on_error"] = options["on_error"].lower()
+    options = {**defaults, **options}
+    if not isinstance(options.get("name", ""), str):
+        raise InputError("name takes text in quotes.")
+    checked(Options, {key: value for key, value in options.items() if key != "name"})
+    return Setup(target, space, options)
+
+
+def _parameters(table: Any) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise InputError("Write [parameters], and below it one line for each, such as: rate = [0.1, 0.3]")
+    for name, value in table.items():
+        key = name.lower().replace("-", "_")
+        if key in _KEYS and not isinstance(value, dict) and (key in _LISTS or not isinstance(value, list)):
+            raise InputError(
+                f"{name} stands below [parameters], so TOML makes it a parameter. Move it to the top of the file "
+                f"or, if it is one, write: {name} = {{ values = [...] }}"
+            )
+    return table
+
+
+def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, Any]]:
+    """The target, with the space and the options that come with it, if any."""
+    given = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
+    kinds = [key for key in given if key in _TARGET_KEYS]
+    if "kind" in given and not kinds:
+        return _built_in(choose("kind of built-in target", str(given.pop("kind")), _BUILT_IN), given)
+    if len(kinds) != 1:
+        _keyed(given, [*_TARGET_KEYS, *(key for keys in _TARGET_KEYS.values() for key in keys), "kind"])
+        raise InputError('Give exactly one of: command = "…", function = "…", table = "…" or kind = "aos".')
+    kind = kinds[0]
+    if str(given.pop("kind", kind)).lower() != kind:
+        raise InputError(f"kind contradicts {kind}. Remove it.")
+    for key in given.keys() & set(_KEYS) - set(_TARGET_KEYS[kind]):
+        raise InputError(f"{key} belongs to the race. Move it to the top of the file.")
+    keys = _keyed(given, [kind, *_TARGET_KEYS[kind]])
+    for key, value in keys.items():
+        if key in ("function", "table", "folder", "cost") and not isinstance(value, str):
+            raise InputError(f"{key} takes text in quotes, not {value!r:.80}.")
+    source = keys.pop(kind)
+    if kind == "command":
+        keys["folder"] = folder / Path(keys.get("folder", ".")).expanduser()
+        return CommandTarget(source, **keys), None, {}
+    if kind == "function":
+        from frace.targets.function import FunctionTarget
+
+        return FunctionTarget.from_reference(source, folder), None, {}
+    from frace.files.replay import read_results  # pandas is slow to import
+
+    names = keys.get("parameters", [])
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError('parameters lists columns of the table, as in ["rate", "mode"].')
+    return read_results(folder / Path(source).expanduser(), **keys)
+
+
+def _built_in(kind: str, given: dict[str, Any]) -> tuple[Target, Space, dict[str, Any]]:
+    module = importlib.import_module(f"frace.targets.{kind}")
+    built_in = getattr(module, KINDS[kind])
+    keys = _keyed(given, [field.name for field in dataclasses.fields(built_in)])
+    try:
+        target = built_in(**keys)
+    except (TypeError, AttributeError) as error:  # a key is missing, or its value has the wrong type
+        raise InputError(f"These keys do not describe the {kind} target: {error}.") from None
+    defaults = {"instances": target.instances()} if hasattr(target, "instances") else {}
+    return target, Space(target.space()), defaults

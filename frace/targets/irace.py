@@ -1,0 +1,117 @@
+"""An irace target runner, called as irace calls it."""
+
+import math
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from frace.errors import InputError
+from frace.targets.base import Job, Outcome, Params, Target
+from frace.targets.process import hash_files, run
+
+DEFAULT_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
+_PLACEHOLDER = re.compile(r"\{(configurationID|instanceID|seed|instance|bound|targetRunner(?:Args)?)\}")
+_PLAIN_WORD = re.compile(r"[^ \t\n]+")
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\$`]|\\.)*\"""")
+_SHELL_SYNTAX = re.compile(r"""[$`;|&<>'"]|(?<!\S)~""")
+
+
+def r_text(value: Any) -> str:
+    """Numbers as irace writes them: 15 significant digits at most, and no exponent."""
+    if not isinstance(value, float):
+        return str(value)
+    text = f"{value:.15g}"
+    return f"{Decimal(text):f}" if "e" in text else text
+
+
+def split(line: str) -> list[str]:
+    """The words that a shell would make of `line`. shlex alone would take as long as starting the runner."""
+    return shlex.split(line) if re.search(r"""['"\\]""", line) else _PLAIN_WORD.findall(line)
+
+
+def refuse_shell_syntax(text: str) -> None:
+    if found := _SHELL_SYNTAX.search(_QUOTED.sub("_", text)):
+        raise InputError(
+            f"irace would let a shell interpret the {found[0]} in {text!r:.200}, and frace runs no shell. "
+            "Quote it if it is plain text; otherwise write out its result, or move it into the target runner."
+        )
+
+
+@dataclass
+class IraceTarget(Target):
+    kind = "irace"
+    runner: str
+    folder: str
+    switches: list[list[str]]  # each parameter's name and switch, in the file's order
+    launcher: str | None = None
+    line: str = DEFAULT_LINE
+    bound: float | None = None
+    held_out: list[str | None] = field(default_factory=list)  # the test instances, whose ids end in t
+
+    def __call__(self, job: Job) -> Outcome:
+        finished = run(self._words(job), self.folder, merge=True)
+        finished.require_status([0])
+        try:
+            numbers = [float(word) for word in finished.stdout.split(maxsplit=2)]
+        except ValueError:
+            numbers = []
+        if not 1 <= len(numbers) <= 2 or math.isnan(numbers[0]):
+            raise finished.failure(
+                "A target runner prints COST or COST TIME and nothing else, on stdout and stderr together."
+            )
+        cost, *time = numbers
+        if time and not (0 < time[0] < math.inf and time[0] <= (self.bound or math.inf) + 0.01):
+            raise finished.failure(f"The time, {time[0]}, must be above 0, finite and within any boundMax.")
+        if math.isinf(cost):
+            return Outcome(math.inf, rejected=True)
+        return Outcome(cost, {"time": time[0]} if time else None)
+
+    @cached_property
+    def _program(self) -> list[str]:
+        if self.launcher:
+            return [self.launcher]
+        with Path(self.runner).open("rb") as file:
+            start = file.read(128)
+        # irace's shell runs a script without a #! line itself.
+        return [self.runner] if start.startswith(b"#!") or b"\0" in start else ["/bin/sh", self.runner]
+
+    def _words(self, job: Job) -> list[str]:
+        number = job.instance_number
+        is_held_out = self.held_out[number - 1 : number] == [job.instance]
+        values = {
+            "configurationID": str(job.candidate),
+            "instanceID": f"{number}t" if is_held_out else str(number),
+            "seed": str(job.seed),
+            "instance": str(job.instance),
+            "bound": r_text(self.bound or ""),
+            "targetRunner": shlex.quote(self.runner),
+            "targetRunnerArgs": self._switched(job.params),
+        }
+        return [*self._program, *split(_PLACEHOLDER.sub(lambda match: values[match[1]], self.line))]
+
+    def _switched(self, params: Params) -> str:
+        return " ".join(switch + r_text(params[name]) for name, switch in self.switches if name in params)
+
+    def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
+        for text in (self.line, *instances):
+            refuse_shell_syntax(str(text))
+
+    def check(self, params: Params) -> None:
+        refuse_shell_syntax(self._switched(params))
+
+    def fingerprint(self) -> str:
+        return hash_files([self.runner])
+
+    def title(self) -> str:
+        return f"irace {Path(self.runner).parent.name}"
+
+    def arguments(self, params: Params) -> str:
+        return shlex.join(split(self._switched(params)))
+
+    def command(self, job: Job) -> str:
+        return shlex.join(self._words(job))
