@@ -1,0 +1,33 @@
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.core.typing.templates import AbstractTemplate, infer, infer_global
+from numba.extending import lower_builtin
+
+
+def builtin(function: Callable[..., Any], *kinds: type) -> Callable[[Any], Any]:
+    """Give `function` machine code for arguments of these kinds.
+
+    The decorated function takes the arguments' types, and returns a signature and a function that emits the
+    code. numba's `overload` would do too, but compiles a function of its own for each use, which takes long.
+    """
+
+    def register(define: Any) -> Any:
+        class Template(AbstractTemplate):
+            key = staticmethod(function)
+
+            def generic(self, arguments: Any, keywords: Any) -> Any:
+                if len(arguments) == len(kinds) and all(map(isinstance, arguments, kinds)):
+                    return define(*arguments)[0]
+                return None
+
+        infer_global(function, types.Function(infer(Template)))
+
+        @lower_builtin(function, *(types.Any if kind is types.Type else kind for kind in kinds))
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return define(*signature.args)[1](context, builder, *values)
+
+        return define
+
+    return register

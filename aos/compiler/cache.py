@@ -1,0 +1,51 @@
+"""One compiled function for each layout, kept on disk."""
+
+import functools
+import types as python_types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import NativeValue, unbox
+
+from aos.compiler.layout import OPTIONS, ObjectType, digest, pack
+
+# numba notices edits only to the file of the outermost function, and every file here gets inlined.
+SOURCE = digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
+
+
+class Packed:
+    """A copy of an object that compiled code can work on."""
+
+    def __init__(self, value: object) -> None:
+        self._numba_type_, data = pack(value)
+        self.memory = np.frombuffer(data, np.int64).copy()
+        self.address = self.memory.ctypes.data
+
+
+@unbox(ObjectType)
+def _unbox(kind: ObjectType, packed: Any, context: Any) -> NativeValue:
+    address = context.pyapi.object_getattr_string(packed, "address")
+    pointer = context.pyapi.long_as_voidptr(address)
+    context.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@functools.cache
+def dispatcher(method: Any, kind: ObjectType) -> Any:
+    # numba names cache files after the function, and writes them without a lock. With a name for each
+    # layout and source, two processes can only ever write the same code to the same file.
+    copy = python_types.FunctionType(method.__code__, method.__globals__)
+    copy.__qualname__ = f"{method.__name__}_{digest(kind, SOURCE)}"
+    try:
+        return numba.njit(copy, cache=True, nogil=True, **OPTIONS)
+    except RuntimeError:  # There is no folder to write the cache to.
+        return numba.njit(copy, nogil=True, **OPTIONS)
+
+
+def compiled(value: object, method: Callable[..., Any]) -> Callable[..., Any]:
+    """The method, compiled and bound to a copy of `value` that lasts from call to call."""
+    packed = Packed(value)
+    return functools.partial(dispatcher(method, packed._numba_type_), packed)
