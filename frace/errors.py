@@ -18,6 +18,10 @@ class RunFailedError(FraceError):
     """The race stopped at a run that failed. Everything up to there is stored."""
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the command that goes on. The command line exits with status 130."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among `known`, with the likeliest fix."""
     by_folded = {choice.casefold(): choice for choice in known}

@@ -28,6 +28,7 @@ class Options(BaseModel):
     instances: list[JsonValue] = []
     test_instances: list[JsonValue] = []
     shuffle: bool = True
+    fresh_seeds: bool = False  # the seeds of validation, which no race uses
     deterministic: bool = False
     maximize: bool = False
     timeout: float | None = Field(None, gt=0)

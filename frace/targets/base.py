@@ -2,6 +2,7 @@
 
 import shlex
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -55,6 +56,17 @@ class Target(ABC):
     @classmethod
     def from_spec(cls, spec: dict[str, Any]) -> Self:
         return cls(**spec)
+
+    def identity(self) -> dict[str, Any]:
+        """The part of `spec` that tells one target from another."""
+        return self.spec()
+
+    def problem(self) -> str:
+        """What is being solved. Costs are comparable between races that have the same."""
+        return self.title()
+
+    def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:  # noqa: B027
+        """Raise InputError, before any run, if these parameter names or instances do not suit the target."""
 
     def check(self, params: Params) -> None:  # noqa: B027
         """Raise InputError, before any run, for a candidate that cannot run."""

@@ -1,0 +1,3 @@
+from frace.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Everything that reads stored runs: results, explanations, audits, comparisons, mining and reports."""

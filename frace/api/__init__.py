@@ -1,0 +1,1 @@
+"""Starting, resuming and validating races. `frace` exports these."""

@@ -1,0 +1,100 @@
+"""Records on stdout, as a table, CSV or JSON."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from frace.analysis.words import number, settings
+from frace.cli.options import Format
+from frace.cli.terminal import inert
+from frace.plain import to_json
+
+Record = Mapping[str, Any]
+
+PAGE = 1_000
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def say(text: object) -> None:
+    print(inert(str(text)))
+
+
+def note(text: object) -> None:
+    print(inert(str(text)), file=sys.stderr)
+
+
+def show(records: Iterable[Record], form: Format, columns: Sequence[str]) -> None:
+    """JSON gets whole records; a table or CSV gets `columns`. CSV and JSON are written as they come."""
+    if form is Format.JSON:
+        _json_list(records)
+    elif form is Format.CSV:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(map(_csv_cell, columns))
+        writer.writerows([_csv_cell(record.get(column)) for column in columns] for record in records)
+    else:
+        _table(list(records), columns)
+
+
+def show_one(record: Record, form: Format, text: object) -> None:
+    """A single answer, which reads better as `text` than as a table."""
+    if form is Format.JSON:
+        print(to_json(record))
+    elif form is Format.CSV:
+        show([record], form, list(record))
+    else:
+        say(text)
+
+
+def flattened(records: Iterable[Record], key: str, columns: Mapping[str, str]) -> Iterator[Record]:
+    """The records, with the entries of their `key` added under the names that `columns` gives."""
+    for record in records:
+        yield {
+            **record,
+            **{columns[name]: value for name, value in (record[key] or {}).items() if name in columns},
+        }
+
+
+def _json_list(records: Iterable[Record]) -> None:
+    remaining, separator = iter(records), ""
+    sys.stdout.write("[")
+    while page := list(islice(remaining, PAGE)):
+        sys.stdout.write(separator + to_json(page)[1:-1])
+        separator = ",\n"
+    sys.stdout.write("]\n")
+
+
+def _csv_cell(value: Any) -> Any:
+    if type(value) is str:
+        # A spreadsheet would run such text as a formula. A leading apostrophe of its own is kept apart.
+        value = f"'{value}" if value.lstrip("' ").startswith(FORMULA_STARTS) else value
+        return value if value.isprintable() or not sys.stdout.isatty() else inert(value)
+    return json.dumps(value) if isinstance(value, (dict, list)) else value
+
+
+def _table(records: list[Record], columns: Sequence[str]) -> None:
+    # Padded by hand: rich's tables cut values to fit, and take a second for a few thousand rows.
+    from rich.cells import cell_len
+
+    padded = []
+    for column in columns:
+        values = [record.get(column) for record in records]
+        cells = [_table_cell(column), *map(_table_cell, values)]
+        width = max(map(cell_len, cells))
+        right = all(type(value) in (int, float) or value is None for value in values)
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        padded.append([gap + cell if right else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
+    print("\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True)))
+
+
+def _table_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return number(value)
+    text = settings(value) if isinstance(value, dict) else str(value)
+    return inert(text).replace("\n", "\\n").replace("\t", "\\t")

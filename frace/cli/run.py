@@ -1,0 +1,148 @@
+"""The commands that make runs."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import frace
+from frace.cli.options import (
+    Accept,
+    AsFormat,
+    Budget,
+    Db,
+    Format,
+    Jobs,
+    MaxRuns,
+    Name,
+    OnError,
+    RaceOptions,
+    Scheduler,
+    with_race_options,
+)
+from frace.cli.output import note, say, show
+from frace.cli.values import parse_space
+
+if TYPE_CHECKING:
+    from frace.analysis.result import Result
+
+RUNNING = ("name", "db", "scheduler", "accept_changed_target")
+
+
+def start(
+    target: Any, space: Any, shared: RaceOptions, options: Mapping[str, Any] | None = None
+) -> "Result | None":
+    """Race, or with --check try one run. The command line's options override `options`."""
+    given = {**(options or {}), **{key: value for key, value in asdict(shared).items() if value is not None}}
+    if given.pop("check"):
+        say(frace.check(target, space, **{key: value for key, value in given.items() if key not in RUNNING}))
+        return None
+    result = frace.race(target, space, progress=True, **given)
+    say(result)
+    return result
+
+
+@with_race_options
+def file(shared: RaceOptions, path: Annotated[Path, Argument(help="A race.toml.")]) -> None:
+    """Race what a TOML file describes."""
+    from frace.files.racefile import read_race_file
+
+    setup = read_race_file(path)
+    start(setup.target, setup.space, shared, setup.options)
+
+
+@with_race_options
+def command(
+    shared: RaceOptions,
+    template: Annotated[str, Argument(help="The command, with {name}, {seed} and {instance} in it.")],
+    param: Annotated[list[str], Option(help="NAME=a,b,c or NAME=LOW:HIGH[:log]. Repeat for each parameter.")],
+    cost: Annotated[
+        str, Option(help="last-line, time, or a regular expression with one group.")
+    ] = "last-line",
+    instances: Annotated[str | None, Option(help="A file that lists them, a folder or a pattern.")] = None,
+    test_instances: Annotated[str | None, Option(help="Instances held out for validate.")] = None,
+    maximize: Annotated[bool, Option("--maximize", help="A higher cost is better.")] = False,
+    deterministic: Annotated[bool, Option("--deterministic", help="The seed changes nothing.")] = False,
+) -> None:
+    """Race a program's arguments."""
+    options = {"instances": instances, "test_instances": test_instances}
+    flags = {"maximize": maximize, "deterministic": deterministic}
+    start(frace.Command(template, cost), parse_space(param), shared, options | flags)
+
+
+@with_race_options
+def table(
+    shared: RaceOptions,
+    path: Annotated[Path, Argument(help="A CSV with one run to a row.")],
+    cost: Annotated[str, Option(help="The column of costs.")] = "cost",
+    maximize: Annotated[bool, Option("--maximize", help="A higher cost is better.")] = False,
+) -> None:
+    """Replay a race on a CSV of earlier results."""
+    from frace.files.replay import read_results
+
+    setup = read_results(path, cost=cost)
+    start(setup.target, setup.space, shared, setup.options | {"maximize": maximize})
+
+
+@with_race_options
+def irace(shared: RaceOptions, path: Annotated[Path, Argument(help="irace's scenario.txt.")]) -> None:
+    """Tune an irace project as it is, then validate on its test instances."""
+    from frace.files.irace import read_scenario
+
+    scenario = read_scenario(path)
+    if scenario.replaced:
+        note(f"frace's own search replaces these options: {', '.join(scenario.replaced)}.")
+    for warning in scenario.warnings:
+        note(warning)
+    if shared.jobs is None:
+        shared = replace(shared, jobs=scenario.jobs)
+    setup = scenario.setup
+    result = start(setup.target, setup.space, shared, setup.options)
+    if result and result.survivors and (held_out := setup.options.get("test_instances")):
+        validate(
+            result.name,
+            top=scenario.test_elites,
+            runs=len(held_out),
+            jobs=shared.jobs,
+            scheduler=shared.scheduler,
+            accept_changed_target=shared.accept_changed_target,
+            db=shared.db,
+        )
+
+
+def resume(
+    name: Name,
+    max_runs: MaxRuns = None,
+    budget: Budget = None,
+    on_error: OnError = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    accept_changed_target: Accept = False,
+    db: Db = None,
+) -> None:
+    """Go on with a race, or extend a finished one."""
+    say(frace.resume(progress=True, **locals()))
+
+
+def validate(
+    name: Name,
+    top: Annotated[int, Option(help="How many of the best candidates to run.")] = 1,
+    runs: Annotated[int | None, Option(help="Fresh runs per candidate, in all. Default: 50.")] = None,
+    baselines: Annotated[bool, Option(help="Also run the target's baselines, if it has any.")] = True,
+    on_error: OnError = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    accept_changed_target: Accept = False,
+    db: Db = None,
+    form: AsFormat = Format.TABLE,
+) -> None:
+    """Run the winner on fresh seeds and held-out instances, and show its figures beside the race's own."""
+    options = {key: value for key, value in locals().items() if key != "form"}
+    own = ["own_runs", "own_median", "own_mean"]
+    fresh = ["fresh_runs", "fresh_median", "median_low", "median_high", "fresh_mean", "mean_low", "mean_high"]
+    found = frace.validate(progress=True, **options)
+    show(found, form, ["candidate", "baseline", "params", *own, *fresh, "capped", "failed"])
+    if form is Format.TABLE:
+        note("Own figures come from the race and favour its winner. Low and high bound 95% intervals.")

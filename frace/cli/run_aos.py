@@ -1,0 +1,50 @@
+"""frace run aos."""
+
+from typing import Annotated
+
+from typer import Option
+
+import frace
+from frace.cli.options import RaceOptions, with_race_options
+from frace.cli.run import start
+from frace.cli.values import parse_values
+from frace.errors import InputError
+
+RACED = ("window", "p_min", "alpha", "beta", "scaling", "gamma", "operator")
+VALUES = "The values to race, as a,b,c; under --budget also LOW:HIGH[:log]."
+
+
+@with_race_options
+def aos(
+    shared: RaceOptions,
+    problem: Annotated[str, Option(help="long-k-path or royal-road.")],
+    selection: Annotated[str, Option(help="pm, ap, mab or dmab; or a baseline: naive, fixed, optimal.")],
+    credit: Annotated[str | None, Option(help="xabs, xnorm, avgabs or avgnorm.")] = None,
+    window: Annotated[str | None, Option(help=f"W. {VALUES}")] = None,
+    p_min: Annotated[str | None, Option(help="The least probability, for pm and ap.")] = None,
+    alpha: Annotated[str | None, Option(help="The adaptation rate, for pm and ap.")] = None,
+    beta: Annotated[str | None, Option(help="The learning rate, for ap.")] = None,
+    scaling: Annotated[str | None, Option(help="C, for mab and dmab.")] = None,
+    gamma: Annotated[str | None, Option(help="The Page-Hinkley threshold, for dmab.")] = None,
+    operator: Annotated[str | None, Option(help="The operators, for fixed.")] = None,
+    cap: Annotated[int | None, Option(help="Generations at most. Default: 25,000.")] = None,
+    k: Annotated[int | None, Option(help="The path's k (3), or the road's 2^k regions (4).")] = None,
+    length: Annotated[int | None, Option(help="The path's bits (49).")] = None,
+    b: Annotated[int | None, Option(help="The road's bits to a block (8).")] = None,
+    g: Annotated[int | None, Option(help="The road's bits to a gap (7).")] = None,
+    m: Annotated[int | None, Option(help="The road's ones that still earn a reward (4).")] = None,
+    v: Annotated[float | None, Option(help="The road's reward for a one (0.02).")] = None,
+    u_star: Annotated[float | None, Option(help="The road's first bonus on a level (1.0).")] = None,
+    u: Annotated[float | None, Option(help="The road's further bonuses (0.3).")] = None,
+    part: Annotated[str | None, Option(help="The road's PART: holland (the default) or printed.")] = None,
+) -> None:
+    """Race the settings of an adaptive operator selection combo."""
+    given = {key: value for key, value in locals().items() if value is not None and key != "shared"}
+    grid = {name: given.pop(name) for name in RACED if name in given}
+    target = frace.AosTarget(**given)
+    space = target.space()
+    for name, text in grid.items():
+        if name not in space:
+            raise InputError(f"{selection} has no {name}. It has: {', '.join(space) or 'no parameters'}.")
+        space[name] = parse_values(text)
+    start(target, space, shared)
