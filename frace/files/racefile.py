@@ -1,21 +1,20 @@
 """race.toml: a whole race in one file."""
 
-import dataclasses
-import importlib
+import difflib
 import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from frace.errors import InputError, choose
+from frace.errors import InputError, choose, unknown
 from frace.files import Setup
 from frace.files.instances import read_instances
 from frace.files.text import read_text
 from frace.options import Options, checked
 from frace.space import Space
 from frace.space.places import within
-from frace.targets import KINDS, Target
+from frace.targets import Target, restore
 from frace.targets.command import CommandTarget
 
 MOST_MEGABYTES = 5
@@ -27,7 +26,7 @@ _TARGET_KEYS = {
     "function": [],
     "table": ["cost", "parameters"],
 }
-_BUILT_IN = ["aos", "cmaes"]
+_BUILT_IN = {"aos": ["problem", "selection", "credit"], "cmaes": ["functions", "dimension", "evaluations"]}
 _LISTS = ["forbidden", "instances", "test_instances"]
 
 
@@ -82,7 +81,7 @@ def _setup(file: dict[str, Any], folder: Path) -> Setup:
     elif space is None:
         raise InputError("There is no [parameters] table. Add one, with a line such as: rate = [0.1, 0.3]")
     if options.keys() & {"forbidden", "start"}:
-        space = Space(space.parameters, options.pop("forbidden", ()), options.pop("start", ()))
+        space = space.with_rules(options.pop("forbidden", ()), options.pop("start", ()))
     for key in options.keys() & {"instances", "test_instances"}:
         with within(key):
             options[key] = read_instances(options[key], folder)
@@ -102,7 +101,7 @@ def _parameters(table: Any) -> dict[str, Any]:
         key = name.lower().replace("-", "_")
         if key in _KEYS and not isinstance(value, dict) and (key in _LISTS or not isinstance(value, list)):
             raise InputError(
-                f"{name} stands below [parameters], so TOML makes it a parameter. Move it to the top of the file "
+                f"{name} stands below [parameters], which makes it one. Move it to the top of the file "
                 f"or, if it is one, write: {name} = {{ values = [...] }}"
             )
     return table
@@ -143,11 +142,13 @@ def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, A
 
 
 def _built_in(kind: str, given: dict[str, Any]) -> tuple[Target, Space, dict[str, Any]]:
-    module = importlib.import_module(f"frace.targets.{kind}")
-    built_in = getattr(module, KINDS[kind])
-    keys = _keyed(given, [field.name for field in dataclasses.fields(built_in)])
+    keys = {key.replace("-", "_"): value for key, value in given.items()}
+    for key in keys.keys() - set(_BUILT_IN[kind]):
+        # The aos target has further keys, which it checks itself.
+        if kind != "aos" or difflib.get_close_matches(key, _BUILT_IN[kind], cutoff=0.8):
+            raise unknown("key", key, _BUILT_IN[kind])
     try:
-        target = built_in(**keys)
+        target: Any = restore({"kind": kind, **keys})
     except (TypeError, AttributeError) as error:  # a key is missing, or its value has the wrong type
         raise InputError(f"These keys do not describe the {kind} target: {error}.") from None
     defaults = {"instances": target.instances()} if hasattr(target, "instances") else {}

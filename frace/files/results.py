@@ -129,7 +129,7 @@ def _costs(column: pd.Series) -> pd.Series:
         words = cells[~cells.str.fullmatch(r"[-+\d.,eE ]*\d")]
         example = (words if len(words) else cells).iloc[0]
         raise InputError(
-            f"The column {column.name!r} holds {example!r:.80}. Write each cost as a number, all with the same "
+            f"The column {column.name!r} holds {example!r:.80}. Write each cost as a number, with one "
             "decimal mark, and leave a failed run's empty."
         )
     return column.astype(float)

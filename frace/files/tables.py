@@ -71,7 +71,7 @@ def _layout(text: str) -> _Layout:
 
 
 def _find_header(head: str, separator: str) -> _Layout | None:
-    """The first row that names every column in use. Only the first, which may hold row labels, needs no name."""
+    """The first row that names every column in use. A first column of row labels needs no name."""
     reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
     stripped = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
     try:
@@ -119,7 +119,6 @@ def _parse(text: str, layout: _Layout) -> pd.DataFrame:
             skipinitialspace=True,
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
     except (pd.errors.ParserError, OverflowError) as error:
@@ -138,15 +137,13 @@ def _convert(frame: pd.DataFrame, layout: _Layout) -> None:
         texts[column] = codes, cells, possible_marks(cells)
     # A column such as 1,250 and 2,500 is read with the decimal mark that the other columns show.
     shown = {mark for _, _, marks in texts.values() if len(marks) == 1 for mark in marks}
-    if not shown and layout.separator == ",":
-        shown = (
-            {"."} if all(len(marks) < 2 or "," not in "".join(c) for _, c, marks in texts.values()) else shown
-        )
     if any((frame[column] % 1 > 0).any() for column in frame.select_dtypes("float")):
         shown.add(".")
     for column, (codes, cells, marks) in texts.items():
         if marks == {","} and layout.separator == "," and "." in shown:
             marks = set()  # lists such as "64,32"
+        if len(marks) == 2 and layout.separator == "," and not shown and "," not in "".join(cells):
+            marks = {"."}
         if marks:
             with within(f"Column {layout.names[column]!r}"):
                 values = np.array([*to_numbers(cells, marks & shown or marks), np.nan])
@@ -167,7 +164,7 @@ def _tidy(frame: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
     for column, name in enumerate(layout.names):
         if column and not name and frame[column].notna().any():
             raise InputError(
-                f"Column {column + 1} has values, such as {frame[column].dropna().iloc[0]}, but no name in line "
+                f"Column {column + 1} holds {frame[column].dropna().iloc[0]}, but has no name in line "
                 f"{layout.header_end}. Name it, or quote the cells that hold {layout.separator!r}."
             )
     named = {column: name for column, name in enumerate(layout.names) if name}

@@ -1,7 +1,7 @@
 """Every candidate of a discrete space, built one parameter at a time so that conditions prune early."""
 
 import math
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def enumerate_grid(dimensions: dict[str, Dimension], forbidden: list[Expression]
     _refuse_above(limit, math.prod(map(count, free)))
 
     arrays: dict[str, np.ndarray] = {}
-    rows = int(not any(truth.all() for truth in (holds(r, {}, 1) for r in forbidden if not r.names)))
+    rows = 0 if any(holds(rule, {}, 1)[0] for rule in forbidden if not rule.names) else 1
     for name, dimension in dimensions.items():
         parents, values = _branch(dimension, _lists(arrays, dimension.needs), rows, limit)
         if len(parents) != rows or dimension.computed:
@@ -50,7 +50,7 @@ def enumerate_grid(dimensions: dict[str, Dimension], forbidden: list[Expression]
     return _lists(arrays, list(arrays)), rows
 
 
-def _lists(arrays: dict[str, np.ndarray], names: Any) -> Columns:
+def _lists(arrays: dict[str, np.ndarray], names: Iterable[str]) -> Columns:
     return {name: arrays[name].tolist() for name in names}
 
 
@@ -81,13 +81,12 @@ def _branch(dimension: Dimension, columns: Columns, rows: int, limit: int) -> tu
 
 
 def product_order(dimensions: dict[str, Dimension], columns: Columns) -> list[int]:
-    """The rows, sorted so that the last of `dimensions` changes fastest."""
+    """The rows, sorted so that the last of `dimensions` changes fastest. Inactive comes before any value."""
     keys = []
     for name, dimension in dimensions.items():
         if isinstance(dimension.parameter, Choice):
             places = {value: place for place, value in enumerate(dimension.parameter.values)}
-            keys.append([places.get(value, 0) for value in columns[name]])
+            keys.append([places.get(value, -1) for value in columns[name]])
         else:
-            first = min((value for value in columns[name] if value is not MISSING), default=0)
-            keys.append([first if value is MISSING else value for value in columns[name]])
+            keys.append([-math.inf if value is MISSING else value for value in columns[name]])
     return np.lexsort(keys[::-1]).tolist()

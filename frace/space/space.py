@@ -18,6 +18,7 @@ from frace.space.places import within
 MOST_PARAMETERS = 5_000
 
 Candidate = dict[str, Any]  # in declared order, without the inactive parameters
+Start = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 class Space:
@@ -27,7 +28,7 @@ class Space:
         self,
         parameters: Mapping[str, Any],
         forbidden: str | Sequence[str] = (),
-        start: Mapping[str, Any] | Sequence[Mapping[str, Any]] = (),
+        start: Start = (),
     ) -> None:
         if not isinstance(parameters, Mapping) or not all(name and type(name) is str for name in parameters):
             raise InputError("A space maps each parameter's name to its values, as in {'rate': [0.1, 0.3]}.")
@@ -47,6 +48,12 @@ class Space:
             with within(f"Starting candidate {position}"):
                 checked.append(self.checked(candidate))
         self.start: list[Candidate] = _distinct(checked)
+
+    def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
+        """This space with more forbidden combinations and starting candidates."""
+        return Space(
+            self.parameters, [*self.forbidden, *_several(forbidden)], [*self.start, *_several(start)]
+        )
 
     def checked(self, given: Mapping[str, Any]) -> Candidate:
         """The candidate that a user means. Values of inactive parameters are dropped."""
@@ -161,6 +168,17 @@ class ListedSpace(Space):
         values = {name: dict.fromkeys(each[name] for each in self._listed if name in each) for name in names}
         super().__init__({name: list(seen) for name, seen in values.items() if seen})
         self._points = self.encode(self._listed)
+        self._keys = {tuple(candidate.items()) for candidate in self._listed}
+
+    def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
+        ruled = Space(self.parameters, forbidden)
+        allowed = [candidate for candidate in self._listed if not ruled.forbidden_by(candidate)]
+        if not allowed:
+            raise InputError("The forbidden combinations leave no candidate. Loosen them.")
+        for candidate in _several(start):
+            if candidate not in allowed:
+                raise InputError(f"The starting candidate {candidate!r:.200} is not listed, or is forbidden.")
+        return ListedSpace([*_several(start), *allowed], list(self.parameters))
 
     def grid(self) -> list[Candidate]:
         return [dict(candidate) for candidate in self._listed]
@@ -171,12 +189,11 @@ class ListedSpace(Space):
     def decode(self, units: np.ndarray) -> list[Candidate | None]:
         """The listed candidate nearest to each point."""
         snapped = super().decode(units)
-        exact = {tuple(candidate.items()) for candidate in self._listed}
         unordered = np.array([isinstance(each, Categorical) for each in self.parameters.values()])
         nearest: list[Candidate | None] = []
         for candidate in snapped:
             assert candidate is not None
-            if tuple(candidate.items()) not in exact:
+            if tuple(candidate.items()) not in self._keys:
                 gaps = abs(self._points - self.encode([candidate]))
                 distances = np.where(unordered, gaps > 0, np.nan_to_num(gaps)).sum(axis=1)
                 candidate = dict(self._listed[distances.argmin()])

@@ -6,7 +6,6 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -61,16 +60,13 @@ class CommandTarget(Target):
         if not Template([program]).names:
             program = find_program(program, self.folder)
         self.template = [program, *arguments]
+        self._template = Template(self.template)
         self.cost = _checked_cost(cost)
         if not isinstance(exit_codes, list | tuple) or {type(code) for code in exit_codes} != {int}:
             raise InputError(
                 f"exit_codes lists the statuses of a good run, as in [0, 10], not {exit_codes!r}."
             )
         self.exit_codes = list(exit_codes)
-
-    @cached_property
-    def _template(self) -> Template:
-        return Template(self.template)
 
     def __call__(self, job: Job) -> float:
         if self.cost not in (LAST_LINE, TIME):
@@ -114,7 +110,7 @@ class CommandTarget(Target):
         return hash_files([*program, *self._scripts()])
 
     def title(self) -> str:
-        return Path([*self._scripts(), self.template[0]][0]).stem
+        return next(iter(self._scripts()), Path(self.template[0])).stem
 
     def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
         self._template.check(parameters, has_instances=bool(instances))

@@ -22,7 +22,7 @@ _POLL_MILLISECONDS = 10
 _SHOWN_LINES, _SHOWN_CHARACTERS = 15, 2000
 
 _START_HINTS: dict[int | None, str] = {
-    errno.ENOENT: " If it exists, check that its #! line names an installed program and has no Windows line end.",
+    errno.ENOENT: " If it exists, its #! line names a missing program or has a Windows line end.",
     errno.ENOEXEC: " A script needs a first line such as #!/bin/sh.",
     errno.EACCES: " Make it executable with chmod +x.",
 }
@@ -63,7 +63,7 @@ def _printable(line: str) -> str:
 def run(
     arguments: list[str], folder: str, *, merge: bool = False, overflow: Callable[[str], None] | None = None
 ) -> Finished:
-    """Run to the end. `merge` sends stderr to stdout; `overflow` sees the lines of stdout that are not kept."""
+    """Run to the end. `merge` sends stderr to stdout; `overflow` sees what is not kept of stdout."""
     pipes = [os.pipe() for _ in range(1 if merge else 2)]
     try:
         started = time.perf_counter()
@@ -131,7 +131,7 @@ def _trim(output: bytearray, overflow: Callable[[str], None] | None) -> None:
 
 
 def find_program(name: str, folder: str) -> str:
-    """The absolute path of a program, on the PATH or from `folder`. A link stays, as a virtual environment needs."""
+    """A program's absolute path. A link is not followed, or Python would leave its virtual environment."""
     found = None if "/" in name else shutil.which(name)
     path = Path(found).absolute() if found else Path(folder, os.path.expanduser(name))  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long)

@@ -47,7 +47,7 @@ class TableTarget(Target):
         candidate = self._candidates.get(frozenset(job.params.items()))
         block = self._blocks.get(repr(job.instance))
         cell = -1 if candidate is None or block is None else candidate * len(results.blocks) + block
-        run = min(results.cells.searchsorted(cell), len(results.cells) - 1)
+        run = min(int(results.cells.searchsorted(cell)), len(results.cells) - 1)
         if results.cells[run] != cell:
             raise TargetError(f"{self.path} has no row for {job.params} on {job.instance!r}.")
         cost, status = float(results.costs[run]), results.statuses[run]

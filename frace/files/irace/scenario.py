@@ -12,7 +12,6 @@ from frace.files.irace.parameters import DIGITS, read_parameters
 from frace.files.irace.settings import REPLACED, read_settings
 from frace.files.text import read_text
 from frace.options import Options, checked
-from frace.space import Space
 from frace.space.operators import MISSING, number
 from frace.space.parameters import Choice
 from frace.space.places import within
@@ -75,7 +74,7 @@ def read_scenario(path: str | Path) -> Scenario:
                 warnings.append(f"Configuration {row} of {configurations} is left out, as {rule} forbids it.")
             else:
                 start.append(candidate)
-        space = Space(space.parameters, space.forbidden, start)
+        space = space.with_rules((), start)
     target = _target(settings, switches, options)
     with within(settings.file):
         target.check_race(list(switches), [*options["instances"], *options["test_instances"]])

@@ -30,7 +30,7 @@ REFUSED = {
     "maxTime": "frace's budget counts runs. Set maxExperiments instead",
     "capping": "frace does not cap runs adaptively. Remove it; boundMax is still passed to the runner",
     "targetEvaluator": "frace needs the cost from each run. Let the target runner print it",
-    "batchmode": "frace does not submit batch jobs. Let the target runner wait for its job and print the cost",
+    "batchmode": "frace does not submit batch jobs. Let the runner wait for its job and print the cost",
     "aclib": "frace does not speak AClib's protocol. Wrap the program in a target runner",
     "targetRunnerParallel": "frace runs no R code. Remove it",
     "targetRunnerData": "frace runs no R code. Remove it",
@@ -108,5 +108,5 @@ def _refuse(name: str, value: Any) -> None:
         raise InputError(f"This is not supported: {REFUSED[name]}.")
     if name == "testType" and str(value).lower() not in ("f-test", "friedman"):
         raise InputError(
-            f"{value!r} is not supported: frace compares ranks (F-test), not means. Remove it if that suits you."
+            f"{value!r} is not supported: frace compares ranks (F-test), not means. Remove it to go on."
         )
