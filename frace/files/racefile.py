@@ -15,7 +15,7 @@ from frace.options import Options, checked
 from frace.space import Space
 from frace.space.places import within
 from frace.targets import Target, restore
-from frace.targets.command import CommandTarget
+from frace.targets.command import Command
 
 MOST_MEGABYTES = 5
 MOST_KEY_PARTS = 100
@@ -128,7 +128,7 @@ def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, A
     source = keys.pop(kind)
     if kind == "command":
         keys["folder"] = folder / Path(keys.get("folder", ".")).expanduser()
-        return CommandTarget(source, **keys), None, {}
+        return Command(source, **keys), None, {}
     if kind == "function":
         from frace.targets.function import FunctionTarget
 

@@ -1,6 +1,7 @@
 """A table of earlier runs, one a row: which candidate, which block, what cost."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,18 +14,9 @@ from frace.files.tables import find_column, read_table
 from frace.space.operators import MISSING, TRUTHS, number
 from frace.space.places import within
 
-_ABOUT_RUNS = {
-    "candidate",
-    "block",
-    "instance",
-    "seed",
-    "status",
-    "cost",
-    "seconds",
-    "used",
-    "attempt",
-    "message",
-}
+_ABOUT_RUNS = re.compile(
+    r"candidate|block|instance|seed|status|cost|seconds|used|attempt|message|details(\..*)?", re.IGNORECASE
+)
 
 
 class Results(NamedTuple):
@@ -59,6 +51,7 @@ def read_runs(path: str | Path, cost: str, parameters: Sequence[str] | None) -> 
         runs["cost"], runs["status"] = _costs(frame[cost]), _statuses(frame)
         runs = _one_for_each_cell(runs, frame[[*names, *keys]])
     columns = [_typed(column) for column in zip(*settings, strict=True)]
+    names = [_own_name(name, names) for name in names]
     rows = (zip(names, row, strict=True) for row in zip(*columns, strict=True))
     candidates = [{name: value for name, value in row if value is not MISSING} for row in rows]
     labels = [list(block) if len(block) > 1 else block[0] for block in blocks]
@@ -87,16 +80,18 @@ def _block_columns(frame: pd.DataFrame) -> list[str]:
 def _parameter_columns(frame: pd.DataFrame, cost: str, given: Sequence[str] | None) -> list[str]:
     if given:
         return list(dict.fromkeys(choose("column", name, frame.columns) for name in given))
-    names = [
-        name
-        for name in frame.columns
-        if name != cost and name.lower() not in _ABOUT_RUNS and not name.lower().startswith("details.")
-    ]
+    names = [name for name in frame.columns if name != cost and not _ABOUT_RUNS.fullmatch(name)]
     if names:
         return names
     if label := find_column(frame, "candidate"):
         return [label]
     raise InputError("No column holds a parameter. Add one for each, or a candidate column.")
+
+
+def _own_name(column: str, others: list[str]) -> str:
+    """An export calls a parameter params.NAME if it has a column NAME of its own."""
+    name = column.removeprefix("params.")
+    return name if name and name not in others else column
 
 
 def _distinct(

@@ -156,7 +156,7 @@ def _convert(frame: pd.DataFrame, layout: _Layout) -> None:
 
 def _unescaped(cell: str) -> str:
     """Exports put an apostrophe before text that a spreadsheet would take for a formula."""
-    return cell[1:] if re.match(r"'[-=+@]", cell) else cell
+    return cell[1:] if re.match(r"'[' ]*[-=+@\t\r\n]", cell) else cell
 
 
 def _tidy(frame: pd.DataFrame, layout: _Layout) -> pd.DataFrame:

@@ -13,7 +13,7 @@ __all__ = ["Job", "Outcome", "Params", "Target", "TargetError", "restore", "stor
 KINDS = {
     "aos": "AosTarget",
     "cmaes": "CmaesTarget",
-    "command": "CommandTarget",
+    "command": "Command",
     "function": "FunctionTarget",
     "irace": "IraceTarget",
     "table": "TableTarget",

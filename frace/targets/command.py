@@ -34,7 +34,7 @@ _SHELL_WORDS = {"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "2>&1", ">/dev/
 
 
 @dataclass(init=False)
-class CommandTarget(Target):
+class Command(Target):
     """A program, run in `folder` with the arguments of `template` and no shell.
 
     `cost` is "last-line", "time", or a regular expression whose first group is the cost.

@@ -14,7 +14,7 @@ from frace.files.replay import read_results
 from frace.files.tables import read_table
 from frace.space import Integer, Real, Space
 from frace.targets import Job
-from frace.targets.command import CommandTarget
+from frace.targets.command import Command
 from frace.targets.irace import IraceTarget
 
 CALLS = 2000
@@ -32,7 +32,7 @@ def calls(folder):
     script.write_text("#!/bin/sh\necho 1\n")
     script.chmod(0o755)
     job = Job({f"p{n}": n / 7 for n in range(10)}, "instance", 1, 1, 1, 1)
-    command = CommandTarget([script, "{instance}", "{seed}", "{params}"])
+    command = Command([script, "{instance}", "{seed}", "{params}"])
     runner = IraceTarget(str(script), str(folder), [[name, f"--{name} "] for name in job.params])
     sink, environment = os.open(os.devnull, os.O_WRONLY), dict(os.environb)
     quiet = [(os.POSIX_SPAWN_DUP2, sink, 1)]

@@ -56,6 +56,10 @@ def test_an_export_keeps_its_candidates_order_and_outcomes(read):
         target.check({"mode": "other"})
 
 
+def test_a_parameter_may_share_its_name_with_a_column_of_the_export(read):
+    assert read("params.cost,block,cost,details\n2,1,5,{}\n").space.grid() == [{"cost": 2}]
+
+
 def test_measurements_are_not_taken_for_parameters(read):
     text = "a,seed,memory,cost\n1,1,31,5\n1,2,32,6\n"
     with pytest.raises(InputError, match="measurements"):

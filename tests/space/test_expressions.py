@@ -135,7 +135,8 @@ def test_agrees_with_python(text):
     assert value(text) == eval(text, dict(VALUES))
 
 
-TOKENS = "a mode off none flag 1 0 1e999 'x' ( ) ( ) [ ] , : c in not %in% ! & or < == - ^ %% / min round log ` \" Inf NA"
+TOKENS = """a mode off none flag 1 0 1e999 'x' Inf NA ( ) ( ) [ ] , : ` "
+    c in not %in% ! & or < == - ^ %% / min round log"""
 
 
 @settings(max_examples=300, deadline=None)

@@ -9,7 +9,7 @@ import pytest
 
 from frace.errors import InputError
 from frace.targets import Job, TargetError, restore
-from frace.targets.command import CommandTarget
+from frace.targets.command import Command
 
 JOB = Job({}, None, 7, 1)
 
@@ -20,13 +20,13 @@ def script(tmp_path):
         path = tmp_path / "solver.sh"
         path.write_text(f"#!/bin/sh\n{body}\n")
         path.chmod(0o755)
-        return CommandTarget(f"./solver.sh {arguments}", folder=tmp_path, **options)
+        return Command(f"./solver.sh {arguments}", folder=tmp_path, **options)
 
     return make
 
 
 def words(template, **params):
-    return shlex.split(CommandTarget(f"true {template}").command(Job(params, "my file", 7, 2)))[1:]
+    return shlex.split(Command(f"true {template}").command(Job(params, "my file", 7, 2)))[1:]
 
 
 def test_values_and_instances_arrive_as_single_arguments(script, tmp_path):
@@ -54,11 +54,11 @@ def test_arguments(template, params, expected):
 
 def test_an_inactive_parameter_never_takes_an_active_one_with_it():
     with pytest.raises(InputError, match="shares an argument"):
-        CommandTarget("true --pair={a},{b}").check({"b": 1})
+        Command("true --pair={a},{b}").check({"b": 1})
 
 
 def test_the_winner_is_ready_to_paste():
-    target = CommandTarget("true -q {instance} --seed {seed} --mode {mode} --n={n} -k {k}")
+    target = Command("true -q {instance} --seed {seed} --mode {mode} --n={n} -k {k}")
     assert target.arguments({"mode": "very low", "n": 2}) == "--mode 'very low' --n=2"
 
 
@@ -74,7 +74,7 @@ def test_the_winner_is_ready_to_paste():
 )
 def test_a_template_must_fit_the_race(template, parameters, instances, message):
     with pytest.raises(InputError, match=message):
-        CommandTarget(f"true {template}").check_race(parameters, instances)
+        Command(f"true {template}").check_race(parameters, instances)
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_template_must_fit_the_race(template, parameters, instances, message):
 )
 def test_refusal(arguments, message):
     with pytest.raises(InputError, match=message):
-        CommandTarget(*arguments)
+        Command(*arguments)
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_a_stored_target_runs_from_any_folder_and_notices_a_changed_script(tmp_p
     (tmp_path / "solve.py").write_text("print(open('data.txt').read())")
     (tmp_path / "data.txt").write_text("1")
     monkeypatch.chdir(tmp_path)
-    target = CommandTarget([sys.executable, "-S", "solve.py", "data.txt", "x" * 5000])
+    target = Command([sys.executable, "-S", "solve.py", "data.txt", "x" * 5000])
     stored, before = json.loads(json.dumps({"kind": "command", **target.spec()})), target.fingerprint()
     monkeypatch.chdir("/")
     (tmp_path / "data.txt").write_text("2")
