@@ -100,7 +100,7 @@ class Running:
             return None
         if not self.accept_changed_target:
             raise InputError(
-                f"The target of {race['name']!r} has changed: {'; '.join(found[:5])}. Give the race another "
+                f"The target of {race['name']!r} has changed: {'; '.join(found[:5])}. Use another "
                 "name or, if the stored runs still hold (after a bug fix), go on with --accept-changed-target "
                 "(in Python: accept_changed_target=True)."
             )

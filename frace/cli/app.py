@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import queries, run, run_aos
+from frace.cli import mine, queries, run, run_aos, run_cmaes
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -18,7 +18,7 @@ SETTINGS: dict[str, Any] = {
     "context_settings": {"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
 }
 
-RUN_COMMANDS: list[Callable] = [run_aos.aos, run.file, run.command, run.table, run.irace]
+RUN_COMMANDS: list[Callable] = [run_aos.aos, run_cmaes.cmaes, run.file, run.command, run.table, run.irace]
 COMMANDS: list[Callable] = [
     run.resume,
     queries.list_,
@@ -28,6 +28,7 @@ COMMANDS: list[Callable] = [
     queries.audit,
     queries.delete,
     run.validate,
+    mine.mine,
 ]
 
 

@@ -75,8 +75,10 @@ def run_batch(batch: list[Task]) -> list[Report | None]:
             instance = copy.deepcopy(instance)
         _board[STARTED] = started = monotonic()
         _board[RUNNING] = index
-        status, cost, message, details = _run(target, Job(dict(params), instance, *rest))
+        status, cost, message, details = attempt(target, Job(dict(params), instance, *rest))
         ended = monotonic()
+        if os.getpid() != _board[PID]:
+            os._exit(int(status == "failed"))  # a fork of the worker must not go on as a second one
         seconds = ended - started
         reports.append(timed_out(seconds) if seconds > timeout else (status, cost, seconds, message, details))
         if ended > hand_back:
@@ -90,7 +92,7 @@ def timed_out(seconds: float) -> Report:
     return ("timeout", None, seconds, None, None)
 
 
-def _run(target: Target, job: Job) -> tuple[str, float | None, str | None, str | None]:
+def attempt(target: Target, job: Job) -> tuple[str, float | None, str | None, str | None]:
     try:
         result = target(job)
         if not isinstance(result, Outcome):
@@ -108,8 +110,6 @@ def _run(target: Target, job: Job) -> tuple[str, float | None, str | None, str |
         while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("frace."):
             frames = frames.tb_next
         message = "".join(traceback.format_exception(type(error), error, frames))
-        if os.getpid() != _board[PID]:
-            os._exit(1)  # a fork of the worker must not go on as a second one
     return "failed", None, storable(message), None
 
 
