@@ -18,7 +18,9 @@ from frace.targets import Target, restore
 from frace.targets.command import Command
 
 MOST_MEGABYTES = 5
-MOST_KEY_PARTS = 100
+
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
 
 _KEYS = ["name", "target", "parameters", "forbidden", "start", *Options.model_fields]
 _TARGET_KEYS = {
@@ -39,12 +41,7 @@ def read_race_file(path: str | Path) -> Setup:
 
 def _parse(text: str) -> dict[str, Any]:
     too_deep = InputError("Its keys or lists are nested too deeply.")
-    # tomllib's time and memory grow with the square of a dotted key's length.
-    if re.search(
-        rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MOST_KEY_PARTS}}}""",
-        text,
-        re.M,
-    ):
+    if _LONG_KEY.search(text):
         raise too_deep
     try:
         return tomllib.loads(text)

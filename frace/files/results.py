@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,12 +41,13 @@ def read_runs(path: str | Path, cost: str, parameters: Sequence[str] | None) -> 
             frame = frame.sort_values(
                 label, kind="stable"
             )  # ties go to the lower number, as in the first race
+        frame = _respelled(frame, names, keys)
         candidate_codes, settings = _distinct(frame, names, sort=False)
         block_codes, blocks = _distinct(frame, keys, sort=True)
         if len(frame) > 1 and len(settings) == len(frame) and len(blocks) > 1:
             raise InputError(
                 f"No two rows have the same parameters ({', '.join(names)}). If some of these columns are "
-                "measurements, remove them, or list the real ones as `parameters`."
+                "measurements, remove them, or list the real ones under `parameters` in a race file."
             )
         runs = pd.DataFrame({"cell": candidate_codes * len(blocks) + block_codes}, index=frame.index)
         runs["cost"], runs["status"] = _costs(frame[cost]), _statuses(frame)
@@ -79,7 +81,10 @@ def _block_columns(frame: pd.DataFrame) -> list[str]:
 
 def _parameter_columns(frame: pd.DataFrame, cost: str, given: Sequence[str] | None) -> list[str]:
     if given:
-        return list(dict.fromkeys(choose("column", name, frame.columns) for name in given))
+        names = list(dict.fromkeys(choose("column", name, frame.columns) for name in given))
+        for name in {cost, *_block_columns(frame)}.intersection(names):
+            raise InputError(f"The column {name!r} describes the run, so it cannot be a parameter too.")
+        return names
     names = [name for name in frame.columns if name != cost and not _ABOUT_RUNS.fullmatch(name)]
     if names:
         return names
@@ -92,6 +97,22 @@ def _own_name(column: str, others: list[str]) -> str:
     """An export calls a parameter params.NAME if it has a column NAME of its own."""
     name = column.removeprefix("params.")
     return name if name and name not in others else column
+
+
+def _respelled(frame: pd.DataFrame, names: list[str], keys: list[str]) -> pd.DataFrame:
+    """Make one value of fast and FAST, if that leaves exactly one row for each candidate on each block."""
+    usual = {}
+    for column in frame[[*names, *keys]].select_dtypes(exclude=["number", "bool"]):
+        cells = frame[column].value_counts().index.tolist()  # the commonest first
+        folded = {cell: unicodedata.normalize("NFKC", str(cell)).casefold() for cell in cells}
+        commonest = {folded[cell]: cell for cell in reversed(cells)}
+        if len(commonest) < len(cells):
+            usual[column] = frame[column].map({cell: commonest[folded[cell]] for cell in cells})
+    if not usual:
+        return frame
+    merged = frame.assign(**usual)
+    candidates, blocks, runs = (len(merged.drop_duplicates(each)) for each in (names, keys, [*names, *keys]))
+    return merged if len(merged) == runs == candidates * blocks else frame
 
 
 def _distinct(

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +58,7 @@ def _layout(text: str) -> _Layout:
     if not layouts:
         raise InputError(
             "Found no table. It needs a row that names each column (two or more, separated by commas, "
-            "semicolons or tabs) and rows of values below it."
+            "semicolons or tabs) and rows of values below it. Quote any cell that holds the separator."
         )
     layout = max(layouts, key=lambda each: each.fitting)
     if len(layout.names) > MOST_COLUMNS or len(layout.names) * text.count("\n") > MOST_CELLS:
@@ -74,10 +75,9 @@ def _find_header(head: str, separator: str) -> _Layout | None:
     """The first row that names every column in use. A first column of row labels needs no name."""
     reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
     stripped = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-    try:
-        rows = list(islice((row for row in stripped if any(row[1])), _SAMPLE_ROWS))
-    except csv.Error:
-        return None
+    rows: list[tuple[int, list[str]]] = []
+    with suppress(csv.Error):  # a cell too long for the csv module ends the sample
+        rows.extend(islice((row for row in stripped if any(row[1])), _SAMPLE_ROWS))
     lower = [cells for _, cells in rows[len(rows) // 2 :]]
     filled = Counter(column for cells in lower for column, cell in enumerate(cells) if cell)
     used = [column for column, times in filled.items() if column and 2 * times > len(lower)]

@@ -23,15 +23,14 @@ def read_text(path: str | Path, most_megabytes: int = MOST_MEGABYTES) -> str:
             while piece := file.read(10**6):  # pipes and packed files do not tell their size
                 if len(pieces) == most_megabytes:
                     raise too_large
+                if "\0" in piece:
+                    raise _not_text(path)
                 pieces.append(piece)
     except UnicodeDecodeError:
         raise _not_text(path) from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
-    text = "".join(pieces)
-    if "\0" in text:
-        raise _not_text(path)
-    return text
+    return "".join(pieces)
 
 
 def _not_text(path: Path) -> InputError:

@@ -79,7 +79,7 @@ class Dimension:
     def checked(self, value: Any, row: Columns) -> Any:
         """A value that a user gave (MISSING if none), as the space spells it."""
         parameter = self.parameter
-        if not self.active(row, 1)[0]:
+        if (self.condition or self.computed) and not self.active(row, 1)[0]:
             return MISSING
         if value is MISSING:
             if isinstance(parameter, Choice) and len(parameter.values) == 1:

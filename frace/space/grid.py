@@ -82,7 +82,7 @@ def _branch(dimension: Dimension, columns: Columns, rows: int, limit: int) -> tu
 
 def product_order(dimensions: dict[str, Dimension], columns: Columns) -> list[int]:
     """The rows, sorted so that the last of `dimensions` changes fastest. Inactive comes before any value."""
-    keys = []
+    keys: list[list[float]] = []
     for name, dimension in dimensions.items():
         if isinstance(dimension.parameter, Choice):
             places = {value: place for place, value in enumerate(dimension.parameter.values)}

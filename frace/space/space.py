@@ -66,12 +66,15 @@ class Space:
         """As `checked`, but the candidate may be a forbidden one."""
         if not isinstance(given, Mapping):
             raise InputError(f"A candidate maps parameters' names to values, which {given!r:.80} does not.")
-        values = {choose("parameter", str(name), self.parameters): value for name, value in given.items()}
+        values = {self._spelled(name): value for name, value in given.items()}
         row: Columns = {}
         for name, dimension in self._dimensions.items():
             with within(f"Parameter {name!r}"):
                 row[name] = [dimension.checked(values.get(name, MISSING), row)]
         return self._candidates(row, 1)[0]
+
+    def _spelled(self, name: str) -> str:
+        return name if name in self.parameters else choose("parameter", str(name), self.parameters)
 
     def forbidden_by(self, candidate: Candidate) -> str | None:
         row = self._columns([candidate])

@@ -49,7 +49,10 @@ class TableTarget(Target):
         cell = -1 if candidate is None or block is None else candidate * len(results.blocks) + block
         run = min(int(results.cells.searchsorted(cell)), len(results.cells) - 1)
         if results.cells[run] != cell:
-            raise TargetError(f"{self.path} has no row for {job.params} on {job.instance!r}.")
+            raise TargetError(
+                f"{self.path} has no row for {job.params} on {job.instance!r}. Add it, or correct the rows "
+                "of this candidate if it comes from a typing error or from a column that is no parameter."
+            )
         cost, status = float(results.costs[run]), results.statuses[run]
         if status in ("timeout", "rejected"):
             return Outcome(math.inf, rejected=status == "rejected")

@@ -11,8 +11,8 @@ from frace.targets.base import Job, Params
 JOB_FIELDS = ("instance", "seed", "block", "candidate")
 REST = "params"
 
-# Other braces, as in JSON or an awk program, are plain text.
-_PLACEHOLDER = re.compile(r"\{(\{[\w.-]+\})\}|\{([^\W\d][\w.-]*)(?:\?([^{}]*))?\}")
+# Other braces, as in JSON, a regular expression or an awk program, are plain text.
+_PLACEHOLDER = re.compile(r"\{(\{[\w.-]+\})\}|\{(?![\d.-]+\})([\w.-]+)(?:\?([^{}]*))?\}")
 _SWITCH = re.compile(r"--?[^\W\d][^=\s]*")
 
 

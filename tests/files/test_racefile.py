@@ -112,6 +112,7 @@ def test_a_built_in_target_brings_its_space(read):
         ("jobs = 2\n" + SMALL, "--jobs"),
         ("name = “x”\n" + SMALL, "line 1.*straight quotes"),
         ("a = " + "[" * 5000, "too deeply"),
+        ("x = {" + "a." * 5000 + "b = 1}", "too deeply"),
         ("a." * 5000 + "b = 1", "too deeply"),
     ],
     ids=lambda value: value[-25:],

@@ -1,8 +1,13 @@
+import contextlib
 import math
 import pickle
+import random
 
 import pytest
 
+import frace
+from frace.cli.options import Format
+from frace.cli.queries import runs
 from frace.errors import InputError
 from frace.files.replay import read_results
 from frace.space import Space
@@ -58,6 +63,34 @@ def test_an_export_keeps_its_candidates_order_and_outcomes(read):
 
 def test_a_parameter_may_share_its_name_with_a_column_of_the_export(read):
     assert read("params.cost,block,cost,details\n2,1,5,{}\n").space.grid() == [{"cost": 2}]
+
+
+def test_letter_case_tells_values_apart_only_where_the_table_does(read):
+    slip = "mode,instance,cost\nfast,x,1\nFAST,y,2\nfast,z,3\nslow,x,4\nslow,y,5\nslow,Z,6\n"
+    assert read(slip).space.grid() == [{"mode": "fast"}, {"mode": "slow"}]
+    assert read(slip).options["instances"] == ["x", "y", "z"]
+    meant = "mode,seed,cost\nk,1,1\nk,2,2\nK,1,3\nK,2,4\n"
+    assert read(meant).space.grid() == [{"mode": "k"}, {"mode": "K"}]
+
+
+def test_an_exported_race_replays_to_the_same_decisions(tmp_path):
+    def cost(job):
+        noise = random.Random(f"{job.seed} {job.candidate}").gauss(0, 1)
+        return job.params["cost"] + job.params.get("depth", 2) / 4 + noise
+
+    db = str(tmp_path / "frace.db")
+    space = {"mode": ["=a", "b, c"], "cost": [0.3, 0.1], "depth": frace.Integer(1, 3, when="mode == '=a'")}
+    live = frace.race(cost, space, instances=["x", "y"], max_runs=60, name="live", db=db, jobs=1)
+    with (tmp_path / "runs.csv").open("w") as file, contextlib.redirect_stdout(file):
+        runs("live", db=db, form=Format.CSV)
+    target, space, options = read_results(tmp_path / "runs.csv")
+    replayed = frace.race(target, space, name="replay", db=db, jobs=1, **options)
+    assert 8 * 11 < replayed.total_runs == live.total_runs < 8 * 60
+    standings = [
+        [{**row, "race": ""} for row in frace.best(name, db=db, top=8)] for name in ("live", "replay")
+    ]
+    assert len(standings[0]) == 8
+    assert standings[0] == standings[1]
 
 
 def test_measurements_are_not_taken_for_parameters(read):

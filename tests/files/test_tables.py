@@ -59,6 +59,10 @@ def test_a_variant_gives_the_clean_table(read, variant):
     pd.testing.assert_frame_equal(read(VARIANTS[variant]), EXPECTED)
 
 
+def test_a_very_long_cell(read):
+    assert read(CLEAN + "x" * 200_000 + ",1,true,2\n")["cost"].tolist() == [1200, 3, -4, 2]
+
+
 def test_packed(read):
     pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "table.csv.gz"), EXPECTED)
 

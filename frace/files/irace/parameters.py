@@ -1,6 +1,7 @@
 """irace's parameter file."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from frace.space.operators import MISSING, number
 from frace.space.places import within
 
 DIGITS = 4
-_LINE = re.compile(r'([\w.-]+)\s*"([^"]*)"\s*([a-z]+)\s*(,\s*log)?\s*\((.*)\)', re.IGNORECASE)
+_LINE = re.compile(r'([\w.-]+)\s*"([^"]*)"\s*([a-z]+)\s*+(,\s*log)?\s*\((.*)\)', re.IGNORECASE)
 
 
 class ParameterFile(NamedTuple):
@@ -43,7 +44,7 @@ def read_parameters(path: Path, digits: int = DIGITS, forbidden_file: Path | Non
     parameters = {}
     for name, (place, match, when) in declared.items():
         with within(place):
-            parameters[name] = _parameter(match, when, digits, list(declared))
+            parameters[name] = _parameter(match, when, digits, declared)
     forbidden = [*sections["forbidden"], *(lines(forbidden_file) if forbidden_file else ())]
     for place, line in forbidden:
         with within(place):
@@ -65,7 +66,7 @@ def _sections(path: Path) -> dict[str, list[tuple[str, str]]]:
     return sections
 
 
-def _parameter(match: re.Match[str], when: str | None, digits: int, names: list[str]) -> Parameter:
+def _parameter(match: re.Match[str], when: str | None, digits: int, names: Collection[str]) -> Parameter:
     kind, log, domain = choose("type", match[3], "coir"), bool(match[4]), match[5].strip()
     if kind in "co":
         if log:
@@ -99,7 +100,7 @@ def _values(domain: str) -> list[str]:
     return values
 
 
-def _bound(text: str, kind: str, names: list[str]) -> float | str:
+def _bound(text: str, kind: str, names: Collection[str]) -> float | str:
     expression = Expression(unquoted(text) or text.strip(), names)
     if expression.names:
         return f"trunc({expression.text})" if kind == "i" else expression.text

@@ -9,7 +9,7 @@ from frace.files import Setup
 from frace.files.instances import files_under
 from frace.files.irace.configurations import read_configurations
 from frace.files.irace.parameters import DIGITS, read_parameters
-from frace.files.irace.settings import REPLACED, read_settings
+from frace.files.irace.settings import REPLACED, Vector, read_settings
 from frace.files.text import read_text
 from frace.options import Options, checked
 from frace.space.operators import MISSING, number
@@ -46,7 +46,7 @@ class _Settings:
 
     def real(self, name: str, default: float = 0) -> float:
         given = self.values.get(name, default)
-        value = MISSING if isinstance(given, list) else number(given)
+        value = MISSING if isinstance(given, Vector) else number(given)
         if value is MISSING or not math.isfinite(value):
             raise InputError(f"{self.file}: {name} takes a number, not {given!r:.80}.")
         return value
@@ -112,7 +112,7 @@ def _options(settings: _Settings) -> dict[str, Any]:
 
 def _instances(settings: _Settings, vector: str, prefix: str) -> list[str]:
     if (given := settings.values.get(vector)) is not None:
-        return [r_text(each) for each in (given if isinstance(given, list) else [given])]
+        return [r_text(each) for each in (given if isinstance(given, Vector) else [given])]
     file = settings.path(f"{prefix}File")
     # Before version 4, irace looked in ./Instances by default.
     old_default = vector == "instances" and not file and (settings.file.parent / "Instances").is_dir()

@@ -39,6 +39,8 @@ REFUSED = {
     "initConfigurations": "frace runs no R code. Use configurationsFile",
 }
 
+Vector = list | range
+
 _ASSIGNMENT = re.compile(r"([\w.]+)\s*(?:=|<-)\s*(.*)")
 _MOST_ITEMS = 100_000
 
@@ -86,14 +88,14 @@ def _value(text: str, variables: dict[str, Any]) -> Any:
     if span := re.fullmatch(r"(\d{1,9})\s*:\s*(\d{1,9})", text):
         if not 0 <= int(span[2]) - int(span[1]) < _MOST_ITEMS:
             raise InputError(f"A range ascends and has at most {_MOST_ITEMS:,} numbers.")
-        return list(range(int(span[1]), int(span[2]) + 1))
+        return range(int(span[1]), int(span[2]) + 1)
     vector = re.fullmatch(r"c\s*\((.*)\)", text)
     try:
         items = split_outside(vector[1], ",", brackets=True) if vector else [text]
         expressions = [Expression(item, variables) for item in items]
     except InputError as error:
         raise InputError(f"{error} frace runs no R code, so write out the value.") from None
-    if any(isinstance(variables[name], list) for each in expressions for name in each.names):
+    if any(isinstance(variables[name], Vector) for each in expressions for name in each.names):
         raise InputError("frace runs no R code, so write out the vector.")
     values = [each(variables) for each in expressions]
     if MISSING in values and (vector or not re.fullmatch(r"[\w.]+", text)):
@@ -104,7 +106,7 @@ def _value(text: str, variables: dict[str, Any]) -> Any:
 def _refuse(name: str, value: Any) -> None:
     if not _is_set(value):
         return
-    if name in REFUSED and (isinstance(value, list) or truth(value) is not False):
+    if name in REFUSED and (isinstance(value, Vector) or truth(value) is not False):
         raise InputError(f"This is not supported: {REFUSED[name]}.")
     if name == "testType" and str(value).lower() not in ("f-test", "friedman"):
         raise InputError(

@@ -76,6 +76,11 @@ def test_options(project, tmp_path):
     assert scenario[1:] == (["firstTest", "elitist"], 3, 4, [])
 
 
+def test_instances_in_the_scenario_itself(project):
+    options = project('instances = 1:3\ntestInstances = c("a, b",\n 2.5)').setup.options
+    assert (options["instances"], options["test_instances"]) == (["1", "2", "3"], ["a, b", "2.5"])
+
+
 def test_a_project_from_before_version_4(project, tmp_path):
     (tmp_path / "Instances").mkdir()
     (tmp_path / "Instances/a").touch()
