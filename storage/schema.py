@@ -111,6 +111,15 @@ standings = race_table(
     sa.Column("eliminated_in", sa.Integer),
 )
 
+# What `frace serve` has accepted and not yet finished. It is no part of a race's record.
+queue = race_table(
+    "queue",
+    required("ticket", sa.BigInteger),
+    required("state", sa.Text),
+    required("request", sa.Text),
+    sa.Column("message", sa.Text),
+)
+
 VIEWS = {
     "best_candidates": """
         SELECT races.name AS race, s.place, s.candidate, c.params, s.runs, s.mean_rank, s.median, s.mean,

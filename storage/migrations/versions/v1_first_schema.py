@@ -60,6 +60,7 @@ TABLES: dict[str, tuple[str | None, dict[str, type]]] = {
         {"place": INTEGER, "survivor": FLAG, "runs": INTEGER, "last_block": INTEGER, "mean_rank?": REAL}
         | {"median?": REAL, "mean?": REAL, "eliminated_in?": INTEGER},
     ),
+    "queue": (None, {"ticket": BIG, "state": TEXT, "request": TEXT, "message?": TEXT}),
 }
 
 
