@@ -73,6 +73,8 @@ def alive(pid):
 class InstantWorkers:
     """Workers within this process. Given a seed, they finish in random order and hand some tasks back."""
 
+    batch_seconds = 0.02
+
     def __init__(self, target, slots=1, seed=None):
         self._target, self._slots = target, slots
         self._random = None if seed is None else random.Random(seed)

@@ -10,7 +10,7 @@ from time import sleep
 from frace.driver.state import RaceState
 from frace.racing.policy import Run
 from frace.workers import Workers
-from frace.workers.execution import BATCH_SECONDS, Report, Task
+from frace.workers.execution import Report, Task
 
 LARGEST_BATCH = 2_000
 POLL_SECONDS = 0.05
@@ -86,7 +86,8 @@ class Dispatcher:
         self._queue.extendleft(run for run in reversed(again) if run in self._state.waiting)
         if results:
             seconds = sum(report[2] for _, report in results) / len(results)
-            self._batch_size = int(min(max(BATCH_SECONDS / max(seconds, 1e-9), 1), LARGEST_BATCH))
+            fitting = self._workers.batch_seconds / max(seconds, 1e-9)
+            self._batch_size = int(min(max(fitting, 1), LARGEST_BATCH))
         return results
 
     def _may_retry(self, run: Run, report: Report) -> bool:

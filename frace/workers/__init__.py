@@ -7,6 +7,8 @@ from frace.workers.execution import Report, Task
 
 
 class Workers(Protocol):
+    batch_seconds: float  # short runs are grouped into batches of about this length
+
     def slots(self) -> int:
         """How many batches can run at once, as of now."""
 

@@ -3,12 +3,14 @@
 import queue
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from frace.workers.execution import Assignment, Report, Task
+from frace.workers.execution import BATCH_SECONDS, Assignment, Report, Task
 from frace.workers.slot import Slot
 
 
 class LocalWorkers:
     """A process starts when its slot first gets work. The threads only wait."""
+
+    batch_seconds = BATCH_SECONDS
 
     def __init__(self, assignment: Assignment, jobs: int):
         self._slots = [Slot(assignment) for _ in range(jobs)]
