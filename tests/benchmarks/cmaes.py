@@ -39,9 +39,7 @@ def main():
     parser.add_argument("--runs", type=int, default=96, help="per row")
     runs = parser.parse_args().runs
     draw = random.Random(0)
-    print(
-        "| Dimension | Configurations | modcma, ms per run | frace, ms per run | Added | Added per evaluation |"
-    )
+    print("| Dimension | Configurations | modcma, ms | frace, ms | Added | Added per evaluation |")
     print("|---|---|---|---|---|---|")
     for dimension in (5, 20):
         drawn = [{name: draw.choice(levels) for name, levels in MODULES.items()} for _ in range(runs)]

@@ -79,20 +79,24 @@ class CmaesTarget(Target):
         from frace.targets.cmaes import optimiser
 
         self.check(job.params)
-        problem = optimiser.bbob_problem(self._function(job), self.dimension, job.seed)
+        problem = optimiser.bbob_problem(self._function(job.instance), self.dimension, job.seed)
         search = optimiser.configure(PLAIN | job.params, self.dimension, self.budget, job.seed)
         record = optimiser.minimise(search, problem, problem.optimum.y, self.budget, PRECISION)
         return Outcome(run_cost(record.first_hit, record.best_error, self.budget), record._asdict())
 
-    def _function(self, job: Job) -> int:
-        if job.instance is None and len(self.functions) == 1:
+    def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
+        for instance in instances or [None]:
+            self._function(instance)
+
+    def _function(self, instance: Any) -> int:
+        if instance is None and len(self.functions) == 1:
             return self.functions[0]
-        if job.instance not in self.functions:
+        if instance not in self.functions:
             raise InputError(
-                f"The instance {job.instance!r} is not one of the functions {self.instances()}. "
+                f"The instance {instance!r} is not one of the functions {self.instances()}. "
                 "Pass instances=target.instances() to the race."
             )
-        return job.instance
+        return int(instance)
 
     def check(self, params: Params) -> None:
         for name, level in params.items():
@@ -112,6 +116,9 @@ class CmaesTarget(Target):
         if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
             return f"cmaes {self.dimension}d f{numbers[0]} to f{numbers[-1]}"
         return f"cmaes {self.dimension}d " + " ".join(f"f{number}" for number in numbers)
+
+    def problem(self) -> str:
+        return f"{self.title()}, {self.budget} evaluations"
 
     def baselines(self) -> dict[str, Params]:
         return {"plain CMA-ES": dict(PLAIN)}

@@ -1,0 +1,100 @@
+"""Turns parameters of any type into ordered levels, and each level into off or on."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+OFF_WORDS = {"off", "false", "no", "none", "default", "disabled", "0"}
+MOST_POOLED_VALUES = 3  # the published method pools 1 and 2 against 0
+MOST_NUMERIC_LEVELS = 12
+BINS = 5
+INACTIVE = -1
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`codes` holds each row's position in the parameter's ordered values, or INACTIVE."""
+
+    name: str
+    codes: NDArray[np.intp]
+    first_on: int  # values from this position onward count as on
+    on: str  # the same, in words
+    levels: list[str]
+    level_of_code: NDArray[np.intp]
+
+
+class Experiment(NamedTuple):
+    """One cost for each configuration, lower being better. Matrices are configurations × parameters."""
+
+    cost: Floats
+    codes: NDArray[np.intp]
+    on: Flags
+
+    @property
+    def active(self) -> Flags:
+        return self.codes != INACTIVE
+
+
+def encode(name: str, column: pd.Series, declared: list[Any] | None = None) -> Parameter | None:
+    """The parameter in `column`, where a missing value is inactive; None if it takes fewer than two values.
+
+    `declared` gives the order of categories; without it they are sorted.
+    """
+    codes, found = pd.factorize(column)
+    values = found.tolist()
+    if len(values) < 2:
+        return None
+    numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    order = np.argsort(values) if numeric else _category_order(values, declared or [])
+    values = [values[position] for position in order]
+    codes = np.where(codes < 0, INACTIVE, np.argsort(order)[codes])
+    if numeric:
+        return _numeric(name, codes, values)
+    labels = [_label(value) for value in values]
+    on = f"= {labels[1]}" if len(labels) == 2 else f"≠ {labels[0]}"
+    return Parameter(name, codes, 1, f"{name} {on}", labels, np.arange(len(labels)))
+
+
+def _category_order(values: list[Any], declared: list[Any]) -> NDArray[np.intp]:
+    def place(position: int) -> tuple[bool, int, str]:
+        value = values[position]
+        word = str(value).casefold()
+        return word not in OFF_WORDS, declared.index(value) if value in declared else len(declared), word
+
+    return np.array(sorted(range(len(values)), key=place))
+
+
+def _numeric(name: str, codes: NDArray[np.intp], values: list[float]) -> Parameter:
+    counts = np.bincount(codes[codes != INACTIVE])
+    below = np.cumsum(counts) - counts
+    if len(values) <= MOST_POOLED_VALUES:
+        first_on = 1
+    else:
+        first_on = 1 + int(np.abs(2 * below[1:] - counts.sum()).argmin())
+    if len(values) <= MOST_NUMERIC_LEVELS:
+        level_of_code = np.arange(len(values))
+    else:
+        level_of_code = np.unique(below * BINS // counts.sum(), return_inverse=True)[1]
+    starts = np.unique(level_of_code, return_index=True)[1]
+    ends = [*(starts[1:] - 1), len(values) - 1]
+    levels = [
+        _label(values[start]) if start == end else f"{_label(values[start])} to {_label(values[end])}"
+        for start, end in zip(starts, ends, strict=True)
+    ]
+    return Parameter(name, codes, first_on, f"{name} > {_label(values[first_on - 1])}", levels, level_of_code)
+
+
+def _label(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def experiment(parameters: list[Parameter], rows: NDArray[np.intp], cost: Floats) -> Experiment:
+    """The experiment on the given rows of the table that `parameters` were encoded from."""
+    codes = np.column_stack([parameter.codes[rows] for parameter in parameters])
+    return Experiment(cost, codes, codes >= [parameter.first_on for parameter in parameters])
