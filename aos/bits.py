@@ -3,12 +3,15 @@
 In plain Python a bit string is an int. `aos.compiler.primitives` gives each function here its machine code.
 """
 
-from typing import Self
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+Method = TypeVar("Method", bound=Callable[..., object])
 
 WORD = 2**64 - 1
-# The constants of Wang Yi's wyrand generator.
-STRIDE = 0x2D358DCCAA6C78A5
-SALT = 0x8BB84B93962EACC9
+# The constants of SplitMix64 (Steele, Lea and Flood, with Stafford's mixer): a stride, then shifts and factors.
+STRIDE = 0x9E3779B97F4A7C15
+MIXING = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
 
 
 class Bits(int):
@@ -44,11 +47,10 @@ def with_bit(bits: int, place: int) -> int:
     return bits | 1 << place
 
 
-def set_bit(strings: list[int], index: int, place: int) -> bool:
-    """Set one bit of one of the strings, and say whether it was clear."""
-    was_clear = not bit_at(strings[index], place)
+def set_bit(strings: list[int], place: int, shape: Bits) -> None:
+    """Set one bit of the strings, which count as one long string."""
+    index, place = divmod(place, shape.blocks * shape.block_width)
     strings[index] = with_bit(strings[index], place)
-    return was_clear
 
 
 def push_word(bits: int, word: int) -> int:
@@ -68,16 +70,28 @@ def flag_index(flags: int) -> int:
     return flags
 
 
-def multiply_wide(left: int, right: int) -> tuple[int, int]:
-    """The high and the low word of the product of two unsigned words."""
-    return divmod(left * right, 2**64)
-
-
 def scramble(counter: int) -> int:
-    """The random word that belongs to a counter: wyrand."""
-    state = counter * STRIDE & WORD
-    high, low = multiply_wide(state, state ^ SALT)
-    return high ^ low
+    """The random word that belongs to a counter. Compiled code sees it as signed, so mask after shifting."""
+    word = counter * STRIDE & WORD
+    for shift, factor in MIXING:
+        word = (word ^ word >> shift) * factor & WORD
+    return word
+
+
+def out_of_line(method: Method) -> Method:
+    """Marks a method that is seldom called, and is better not inlined into a loop."""
+    method.out_of_line = True  # type: ignore[attr-defined]
+    return method
+
+
+def foreseen(choice: int, choices: int) -> int:
+    """Asks the compiler for a branch for each choice, so that the processor can guess it and run ahead."""
+    return choice
+
+
+def usually(value: int, guess: int) -> int:
+    """Returns `value`, but lets the processor run ahead with `guess`, and turn back if that was wrong."""
+    return value
 
 
 def rarely(condition: bool) -> bool:

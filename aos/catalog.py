@@ -8,7 +8,8 @@ from typing import Any
 from aos.credit import SCHEMES
 from aos.errors import SettingError, choose, require, suggestion
 from aos.evolution import Problem
-from aos.path import LongPath, points
+from aos.optimal import can_plan
+from aos.path import LongPath
 from aos.road import RoyalRoad
 from aos.rules import AdaptivePursuit, Bandit, DynamicBandit, ProbabilityMatching, Rule
 
@@ -25,7 +26,6 @@ RULES = tuple(RULE_CLASSES)
 SELECTIONS = (*RULES, "naive", "fixed", "optimal")
 CREDITS = tuple(SCHEMES)
 CAP = 25_000
-MOST_OPTIMAL_POINTS = 2**23
 
 _SCALINGS = (0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0, 25.0, 50.0, 100.0)
 # Table 1 of Fialho, Schoenauer and Sebag (2009).
@@ -149,7 +149,8 @@ def settings(**given: Any) -> dict[str, Any]:
     elif selection == "optimal":
         require(problem == "long-k-path", "optimal is defined on long-k-path only. Use naive or fixed here.")
         require(
-            points(**sizes) <= MOST_OPTIMAL_POINTS,
-            f"optimal tabulates every point, and this path has over {MOST_OPTIMAL_POINTS:,}. Lower length.",
+            can_plan(**sizes),
+            "optimal works out every point of the path. Use k of 2 or more, and lower length until it is at "
+            "most 256 and the path has at most 2^22 points (length=61 for k=3).",
         )
     return checked | {"cap": number("cap", given.get("cap", CAP), *RANGES["cap"])} | sizes

@@ -1,11 +1,15 @@
 """Credit schemes: they turn the fitness gain of one application into the operator's reward."""
 
+import sys
+
 import numpy as np
 
-from aos.bits import rarely
+from aos.bits import out_of_line, rarely
 
 # name: (extreme, normalised)
 SCHEMES = {"xabs": (True, False), "xnorm": (True, True), "avgabs": (False, False), "avgnorm": (False, True)}
+# Divides a gain of zero when the window holds nothing larger.
+SMALLEST = sys.float_info.min
 
 
 class Window:
@@ -45,6 +49,7 @@ class Window:
             return left if left > right else right
         return left + right
 
+    @out_of_line
     def end_lap(self, extreme: bool) -> None:
         if self.lap > 0:
             rest = 0.0
@@ -65,6 +70,7 @@ class Credit:
     def reward(self, operator: int, gain: float) -> float:
         if self.normalised:
             largest = self.gains.push(gain, True)
-            if rarely(gain > 0):
-                gain /= largest
-        return self.values[operator].push(gain, self.extreme)
+            gain /= largest if largest > SMALLEST else SMALLEST
+        if self.extreme:
+            return self.values[operator].push(gain, True)
+        return self.values[operator].push(gain, False)

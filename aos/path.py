@@ -5,7 +5,7 @@ Bit 0 is the path of length 1, and each later group of k bits is one step of the
 
 from typing import Any, ClassVar
 
-from aos.bits import Bits, bit_at, count_ones, lowest_one, pick, push_word, rarely
+from aos.bits import Bits, bit_at, count_ones, lowest_one, out_of_line, pick, push_word, rarely
 from aos.errors import require
 from aos.evolution import MOST_BITS, Problem
 from aos.randomness import Random
@@ -68,11 +68,13 @@ class LongPath(Problem):
     def edges(self, string: int) -> int:
         return (string ^ string >> 1) & self.inner
 
-    def on_path(self, string: int) -> bool:
+    def strays(self, string: int) -> int:
+        """Zero if the string is on the path, and otherwise more."""
         edges = self.edges(string)
         edge = lowest_one(edges | self.stop)
-        return (count_ones(edges) <= 1) & (string & self.fixed[edge] == self.expected[edge])
+        return count_ones(edges) >> 1 | count_ones(string & self.fixed[edge] ^ self.expected[edge])
 
+    @out_of_line
     def position(self, point: int) -> int:
         edge = lowest_one(self.edges(point) | self.stop)
         position, last, top = bit_at(point, 0), 1, 0
@@ -85,23 +87,25 @@ class LongPath(Problem):
             position -= pick((zeros > 0) & (edge < top), zeros, 0)
         return position
 
-    def score(self, string: int, wanted: bool) -> int:
-        """The fitness; or, for a point of the path whose position is not `wanted`, less."""
-        if rarely(self.on_path(string) & wanted):
+    def score(self, string: int, flips: int) -> int:
+        """The fitness; but a mere copy of the parent, with no `flips`, can gain nothing and may score less."""
+        # One comparison for both conditions: a branch on `flips` alone could not be predicted.
+        if rarely(self.strays(string) * self.length < flips):
             return self.length + self.position(string)
         return self.length - count_ones(string)
 
     def start(self, random: Random) -> None:
         for _ in range(self.words):
             self.parent = push_word(self.parent, random.word()) & self.full
-        self.best = self.score(self.parent, True)
+        self.best = self.score(self.parent, 1)
 
     def generation(self, strategy: Strategy, random: Random) -> None:
         parent, parent_score = self.parent, self.best
         for _ in range(OFFSPRING):
             operator = strategy.select(random)
-            child = parent ^ self.mutations[operator].draw(random)
-            score = self.score(child, child != parent)
+            mask = self.mutations[operator].draw(random)
+            child = parent ^ mask
+            score = self.score(child, count_ones(mask))
             gain = 0.0
             if rarely(score > parent_score):
                 gain = float(score - parent_score)

@@ -2,7 +2,9 @@
 
 import hashlib
 
-from aos.bits import multiply_wide, scramble
+from aos.bits import scramble
+
+HALF = 2**32 - 1
 
 
 class Random:
@@ -16,7 +18,14 @@ class Random:
         return scramble(self.counter)
 
     def below(self, limit: int) -> int:
-        return multiply_wide(self.word(), limit)[0]
+        return (self.word() & HALF) * (limit & HALF) >> 32
+
+    def fill_below(self, numbers: list[int], count: int, limit: int) -> None:
+        """Draw the first `count` numbers, or one more, in a loop that compiles to vector instructions."""
+        for i in range((count + 1) >> 1):
+            word = self.word()
+            numbers[2 * i] = (word & HALF) * (limit & HALF) >> 32
+            numbers[2 * i + 1] = (word >> 32 & HALF) * (limit & HALF) >> 32
 
     def uniform(self) -> float:
         return (self.word() & (2**53 - 1)) * 2.0**-53

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from aos.bits import Bits, count_ones, crowded_blocks, flag_index, multiply_wide, pick, push_word, rarely
+from aos.bits import Bits, count_ones, crowded_blocks, flag_index, pick, push_word, rarely
 from aos.errors import choose, require
 from aos.evolution import MOST_BITS, Problem
 from aos.randomness import Random
@@ -102,6 +102,7 @@ class RoyalRoad(Problem):
         # Parents and children take turns in the two rows. A spare place takes an unwanted second child.
         self.turn = 0
         self.elite = 0
+        self.entrants = [0] * (4 * POPULATION)
         self.strings = [[full.like(0)] * (POPULATION + 1) for _ in range(2)]
         self.scores = [[0] * (POPULATION + 1) for _ in range(2)]
         self.mutations = [Mutation(full, rate=1 / 100), Mutation(full, rate=1 / 30)]
@@ -120,9 +121,11 @@ class RoyalRoad(Problem):
     def remembered_bonus(self, complete: int) -> int:
         if len(self.bonuses) == 1:
             return self.bonus(complete)
-        bonus = self.bonuses[flag_index(complete)]
+        # Sets that differ only in their high bits would crowd into one set of the processor's cache.
+        index = flag_index(complete ^ complete >> 7)
+        bonus = self.bonuses[index]
         if rarely(bonus < 0):
-            bonus = self.bonuses[flag_index(complete)] = self.bonus(complete)
+            bonus = self.bonuses[index] = self.bonus(complete)
         return bonus
 
     def score(self, string: int) -> int:
@@ -145,27 +148,26 @@ class RoyalRoad(Problem):
                 self.elite = i
         self.best = scores[self.elite]
 
-    def tournament(self, word: int) -> tuple[int, int]:
-        """The better of two random parents, and what is left of the random word."""
+    def tournament(self, number: int) -> int:
         scores = self.scores[self.turn]
-        first, word = multiply_wide(word, POPULATION)
-        second, word = multiply_wide(word, POPULATION)
-        return pick(scores[first] >= scores[second], first, second), word
+        first, second = self.entrants[2 * number], self.entrants[2 * number + 1]
+        return pick(scores[first] >= scores[second], first, second)
 
     def generation(self, strategy: Strategy, random: Random) -> None:
         parents, parent_scores = self.strings[self.turn], self.scores[self.turn]
         children, scores = self.strings[1 - self.turn], self.scores[1 - self.turn]
+        random.fill_below(self.entrants, len(self.entrants), POPULATION)
         made = 0
         while made < POPULATION:
             operator = strategy.select(random)
-            mother, word = self.tournament(random.word())
-            father, _ = self.tournament(word)
+            mother, father = self.tournament(2 * made), self.tournament(2 * made + 1)
             # Mutation is a crossover that swaps nothing and whose second child is dropped.
             crossing = operator != MUTATION
             mutation = self.mutations[int(not crossing)]
             swapped = (parents[mother] ^ parents[father]) & self.crossovers[operator].draw(random)
-            first = parents[mother] ^ swapped ^ mutation.draw(random) & self.full
-            second = parents[father] ^ swapped ^ mutation.draw(random) & self.full
+            flips = mutation.take(2, random)
+            first = parents[mother] ^ swapped ^ mutation.masks[flips]
+            second = parents[father] ^ swapped ^ mutation.masks[flips + 1]
             children[made], children[made + 1] = first, second
             first_score, second_score = self.score(first), self.score(second)
             scores[made], scores[made + 1] = first_score, second_score
@@ -173,10 +175,7 @@ class RoyalRoad(Problem):
             made += 1 + twins
             before = max(parent_scores[mother], parent_scores[pick(crossing, father, mother)])
             after = max(first_score, pick(twins, second_score, first_score))
-            gain = 0.0
-            if rarely(after > before):
-                gain = (after - before) * self.fitness_unit
-            strategy.update(operator, gain, random)
+            strategy.update(operator, pick(after > before, after - before, 0) * self.fitness_unit, random)
         self.replace_parents()
 
     def replace_parents(self) -> None:

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from aos.bits import count_ones, lowest_one, pick, rarely
+from aos.bits import count_ones, foreseen, lowest_one, pick, rarely, usually
 from aos.randomness import Random
 
 # Smaller numbers become zero: denormal numbers are slow, and decay never takes them to zero.
@@ -23,51 +23,75 @@ class Rule:
     def update(self, operator: int, reward: float, random: Random) -> None:
         raise NotImplementedError
 
-    def arg_max(self, values: list[float], random: Random) -> int:
-        """The place of the largest value, with ties broken uniformly."""
+    def leaders(self, values: list[float]) -> int:
+        """A bit for each place that holds the largest value."""
         top = values[0]
         for j in range(1, len(values)):
             top = values[j] if values[j] > top else top
-        tied = 0
+        leaders = 0
         for j in range(len(values)):
-            tied |= int(values[j] == top) << j
-        if rarely(tied & (tied - 1) != 0):
-            skipped = random.below(count_ones(tied))
-            for j in range(len(values) - 1):
-                tied = pick(j < skipped, tied & (tied - 1), tied)
-        return lowest_one(tied)
+            leaders |= int(values[j] == top) << j
+        return leaders
+
+    def any_of(self, leaders: int, operators: int, random: Random) -> int:
+        """The place of one of the bits, chosen uniformly."""
+        if rarely(leaders & (leaders - 1) != 0):
+            skipped = random.below(count_ones(leaders))
+            for j in range(operators - 1):
+                leaders = pick(j < skipped, leaders & (leaders - 1), leaders)
+        return lowest_one(leaders)
 
 
 class QualityRule(Rule):
-    """A rule that follows each operator's quality, an exponential average of its rewards."""
+    """A rule that draws by each operator's quality, an exponential average of its rewards."""
 
     def __init__(self, operators: int, p_min: float, alpha: float) -> None:
         self.p_min = p_min
         self.alpha = alpha
+        self.keep = 1 - alpha
         self.spare = 1 - operators * p_min
         self.quality = [1.0] * operators
+        # The running totals of the probabilities, without the last, which is 1.
+        self.bounds = [(j + 1) / operators for j in range(operators - 1)]
+
+    def look_up(self, draw: float) -> int:
+        chosen = 0
+        for j in range(len(self.bounds)):
+            chosen += draw >= self.bounds[j]
+        return chosen
 
     def learn_quality(self, operator: int, reward: float) -> None:
-        quality = (1 - self.alpha) * self.quality[operator] + self.alpha * reward
+        quality = self.keep * self.quality[operator] + self.alpha * reward
         self.quality[operator] = 0.0 if quality < TINY else quality
 
 
 class ProbabilityMatching(QualityRule):
+    """The bounds are renewed only when they give a wrong answer, so a choice seldom waits for an update."""
+
+    def __init__(self, operators: int, p_min: float, alpha: float) -> None:
+        super().__init__(operators, p_min, alpha)
+        self.floors = [j * p_min for j in range(operators + 1)]
+        self.sums = [0.0] * (operators + 1)
+
     def select(self, random: Random) -> int:
         operators = len(self.quality)
-        total = self.quality[0]
-        for j in range(1, operators):
+        total = 0.0
+        for j in range(operators):
             total += self.quality[j]
+            self.sums[j + 1] = total
         if rarely(total == 0):
             return random.below(operators)
-        # The draw is compared with the cumulative probabilities, both times `total` to save a division.
         draw = random.uniform()
-        chosen = 0
-        so_far = -0.0
-        for j in range(operators - 1):
-            so_far += self.quality[j]
-            chosen += (draw - (j + 1) * self.p_min) * total >= self.spare * so_far
+        chosen = self.look_up(draw)
+        if rarely(self.reaches(draw, chosen + 1, total) or not self.reaches(draw, chosen, total)):
+            for j in range(operators - 1):
+                self.bounds[j] = self.floors[j + 1] + self.spare / total * self.sums[j + 1]
+            return self.look_up(draw)
         return chosen
+
+    def reaches(self, draw: float, operator: int, total: float) -> bool:
+        """Whether the draw is past the probabilities of all earlier operators."""
+        return (draw - self.floors[operator]) * total >= self.spare * self.sums[operator]
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_quality(operator, reward)
@@ -76,26 +100,23 @@ class ProbabilityMatching(QualityRule):
 class AdaptivePursuit(QualityRule):
     def __init__(self, operators: int, p_min: float, alpha: float, beta: float) -> None:
         super().__init__(operators, p_min, alpha)
-        self.keep = 1 - beta
-        # The probabilities are kept as running totals, which obey the same linear update.
-        self.bounds = [(j + 1) / operators for j in range(operators - 1)]
+        self.inertia = 1 - beta
+        self.best = 0
+        # The update of the probabilities is linear, so it holds for their running totals too.
         self.pulls = [
             [beta * ((j + 1) * p_min + (j >= best) * self.spare) for j in range(operators - 1)]
             for best in range(operators)
         ]
 
     def select(self, random: Random) -> int:
-        draw = random.uniform()
-        chosen = 0
-        for j in range(len(self.bounds)):
-            chosen += draw >= self.bounds[j]
-        return chosen
+        return self.look_up(random.uniform())
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_quality(operator, reward)
-        pull = self.pulls[self.arg_max(self.quality, random)]
+        self.best = usually(self.leaders(self.quality), self.best)
+        pull = self.pulls[self.any_of(self.best, len(self.quality), random)]
         for j in range(len(self.bounds)):
-            bound = self.keep * self.bounds[j] + pull[j]
+            bound = self.inertia * self.bounds[j] + pull[j]
             self.bounds[j] = 0.0 if bound < TINY else bound
 
 
@@ -127,7 +148,7 @@ class Bandit(Rule):
             reach = self.scaling * math.sqrt(self.logarithm)
             for j in range(len(self.scores)):
                 self.scores[j] = self.means[j] + reach * self.spreads[j]
-        return self.arg_max(self.scores, random)
+        return foreseen(self.any_of(self.leaders(self.scores), len(self.scores), random), len(self.scores))
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_mean(operator, reward)

@@ -7,6 +7,7 @@ import numpy as np
 
 from aos import catalog
 from aos.evolution import Evolution
+from aos.optimal import can_plan, optimal_plan
 from aos.selector import adaptive
 from aos.strategies import Scheduled, Strategy, Uniform
 
@@ -31,12 +32,6 @@ class Trace(Result):
     optimal: np.ndarray | None  # The position of the best operator for the parent, where it is known.
 
 
-def _optimal_operators(settings: dict[str, Any]) -> np.ndarray:
-    from aos.optimal import best_operators
-
-    return best_operators(settings["k"], settings["length"])
-
-
 def _strategy(settings: dict[str, Any]) -> Strategy:
     names = catalog.operators(settings["problem"])
     match settings["selection"]:
@@ -45,7 +40,7 @@ def _strategy(settings: dict[str, Any]) -> Strategy:
         case "fixed":
             return Uniform(names.index(settings["operator"]), 1)
         case "optimal":
-            return Scheduled(_optimal_operators(settings))
+            return Scheduled(optimal_plan(settings["k"], settings["length"]).operators)
         case rule:
             return adaptive(rule, len(names), settings)
 
@@ -88,10 +83,11 @@ def trace(**settings: Any) -> Trace:
     """The same run as `run`, with a record of every generation."""
     settings, result, log, scale = _execute(settings, traced=True)
     parents = log[:, 0]
+    known = settings["problem"] == "long-k-path" and can_plan(settings["k"], settings["length"])
     return Trace(
         **vars(result),
         operators=catalog.operators(settings["problem"]),
         uses=np.diff(log[:, 1:], axis=0, prepend=0),
         fitness=np.append(parents / scale, result.best_fitness)[1:],
-        optimal=None,
+        optimal=optimal_plan(settings["k"], settings["length"]).operators[parents] if known else None,
     )

@@ -4,12 +4,13 @@ A mask does not depend on the parents, so each operator draws a batch ahead in o
 next mask is then the same code for every operator, and a random choice of operator costs no branch.
 """
 
+import decimal
 import functools
 import math
 
 import numpy as np
 
-from aos.bits import Bits, count_ones, multiply_wide, push_word, rarely, set_bit, with_bit
+from aos.bits import Bits, bit_at, out_of_line, pick, push_word, rarely, set_bit, with_bit
 from aos.randomness import Random
 
 BATCH = 256
@@ -23,32 +24,41 @@ class Operator:
         self.drawn = 0
         self.full = full
         self.empty = full.like(0)
+        self.width = full.blocks * full.block_width
         self.masks = [self.empty] * BATCH
 
-    def draw(self, random: Random) -> int:
+    def take(self, count: int, random: Random) -> int:
+        """The index of the next `count` masks. Always ask for the same power of two."""
         index = self.drawn & (BATCH - 1)
         if rarely(index == 0):
             self.refill(random)
-        self.drawn += 1
-        return self.masks[index]
+        self.drawn += count
+        return index
+
+    def draw(self, random: Random) -> int:
+        return self.masks[self.take(1, random)]
 
     def refill(self, random: Random) -> None:
         raise NotImplementedError
 
+    def clear(self) -> None:
+        for index in range(BATCH):
+            self.masks[index] = self.empty
+
 
 @functools.lru_cache(maxsize=16)
-def _binomial(trials: int, rate: float) -> tuple[int, np.ndarray]:
-    """The smallest count that is kept, and the distribution function from there on.
+def _hits(bits: int, rate: float) -> tuple[int, np.ndarray]:
+    """How many random hits, repeats allowed, reach each of `bits` bits independently with chance `rate`.
 
-    Only arithmetic is used, which gives the same bits on every machine.
+    That is a Poisson count. Returns the smallest count that is kept and the distribution function from there
+    on, over ten standard deviations each way. Only arithmetic is used, which is the same on every machine.
     """
-    span = 1 << (10 * math.isqrt(trials)).bit_length()  # At least ten standard deviations each way.
-    mode = int(trials * rate)
-    least = max(0, mode - span // 2)
-    counts = np.arange(least, least + span - 1)
-    ratios = np.maximum(trials - counts, 0) / (counts + 1) * rate / (1 - rate)
-    below = np.cumprod(1 / ratios[: mode - least][::-1])[::-1]
-    totals = np.cumsum(np.concatenate([below, [1.0], np.cumprod(ratios[mode - least :])]))
+    mean = -bits * float(decimal.Context(prec=20).ln(decimal.Decimal(1 - rate)))
+    span = 1 << (32 * math.isqrt(bits)).bit_length()
+    least = max(0, int(mean) - span // 2)
+    counts = np.arange(least + 1, least + span)
+    below = np.cumprod(counts[counts <= mean][::-1] / mean)[::-1]
+    totals = np.cumsum(np.concatenate([below, [1.0], np.cumprod(mean / counts[counts > mean])]))
     return least, totals / totals[-1]
 
 
@@ -59,35 +69,40 @@ class Mutation(Operator):
         super().__init__(full)
         self.length = full.bit_length()
         self.count = count
-        self.least, self.distribution = _binomial(BATCH * self.length, rate)
+        self.places = [0] * BATCH
+        self.least, self.distribution = _hits(BATCH * self.width, rate)
 
+    @out_of_line
     def refill(self, random: Random) -> None:
+        self.clear()
         if self.count:
             self.flip_exactly(random)
         else:
             self.flip_independently(random)
 
     def flip_exactly(self, random: Random) -> None:
-        index = 0
-        while index < BATCH:
-            mask = self.empty
-            for _ in range(self.count):
-                mask = with_bit(mask, random.below(self.length))
-            self.masks[index] = mask
-            index += count_ones(mask) == self.count
+        """Floyd's sampling: it needs no second tries, so the whole batch moves in step."""
+        for last in range(self.length - self.count, self.length):
+            random.fill_below(self.places, BATCH, last + 1)
+            for index in range(BATCH):
+                mask, place = self.masks[index], self.places[index]
+                self.masks[index] = with_bit(mask, pick(bit_at(mask, place) == 1, last, place))
 
     def flip_independently(self, random: Random) -> None:
-        """Draw how many bits the whole batch flips, and scatter that many."""
+        """Draw the number of hits on the whole batch, and scatter them."""
         draw, found, step = random.uniform(), 0, len(self.distribution) >> 1
         while step:
-            found += step * (self.distribution[found + step - 1] <= draw)
+            found += pick(self.distribution[found + step - 1] <= draw, step, 0)
             step >>= 1
-        for index in range(BATCH):
-            self.masks[index] = self.empty
         left = self.least + found
         while left:
-            word = random.word()
-            left -= set_bit(self.masks, word & (BATCH - 1), multiply_wide(word, self.length)[0])
+            hits = pick(left < BATCH, left, BATCH)
+            random.fill_below(self.places, hits, BATCH * self.width)
+            for hit in range(hits):
+                set_bit(self.masks, self.places[hit], self.full)
+            left -= hits
+        for index in range(BATCH):
+            self.masks[index] &= self.full
 
 
 class Crossover(Operator):
@@ -99,32 +114,25 @@ class Crossover(Operator):
     def __init__(self, full: Bits, heads: list[int], cuts: int) -> None:
         super().__init__(full)
         self.cuts = cuts
-        self.words = full.blocks * full.block_width // 64
-        self.places = [0] * MOST_CUTS
+        self.places = [[0] * BATCH for _ in range(MOST_CUTS)]
         self.heads = heads
 
+    @out_of_line
     def refill(self, random: Random) -> None:
+        self.clear()
         if self.cuts == UNIFORM:
-            self.toss(random)
-        elif self.cuts:
-            self.cut(random)
+            for _ in range(self.width >> 6):
+                for index in range(BATCH):
+                    self.masks[index] = push_word(self.masks[index], random.word()) & self.full
+        for cut in range(self.cuts):
+            self.add_cut(cut, random)
 
-    def toss(self, random: Random) -> None:
+    def add_cut(self, cut: int, random: Random) -> None:
+        """Floyd's sampling again."""
+        places, last = self.places[cut], len(self.heads) - self.cuts + cut
+        random.fill_below(places, BATCH, last + 1)
+        for earlier in range(cut):
+            for index in range(BATCH):
+                places[index] = pick(places[index] == self.places[earlier][index], last, places[index])
         for index in range(BATCH):
-            mask = self.empty
-            for _ in range(self.words):
-                mask = push_word(mask, random.word())
-            self.masks[index] = mask & self.full
-
-    def cut(self, random: Random) -> None:
-        index = 0
-        while index < BATCH:
-            mask, word, distinct = self.empty, random.word(), True
-            for i in range(MOST_CUTS):
-                if i < self.cuts:
-                    self.places[i], word = multiply_wide(word, len(self.heads))
-                    mask ^= self.heads[self.places[i]]
-                    for j in range(i):
-                        distinct &= self.places[j] != self.places[i]
-            self.masks[index] = mask
-            index += distinct
+            self.masks[index] ^= self.heads[places[index]]

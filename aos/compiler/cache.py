@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.extending import NativeValue, unbox
 
-from aos.compiler.layout import OPTIONS, ObjectType, digest, pack
+from aos.compiler.layout import CACHE_LINE, OPTIONS, ObjectType, digest, pack
 
 # numba notices edits only to the file of the outermost function, and every file here gets inlined.
 SOURCE = digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
@@ -21,8 +21,10 @@ class Packed:
 
     def __init__(self, value: object) -> None:
         self._numba_type_, data = pack(value)
-        self.memory = np.frombuffer(data, np.int64).copy()
-        self.address = self.memory.ctypes.data
+        self.memory = np.empty(len(data) + CACHE_LINE, np.uint8)
+        start = -self.memory.ctypes.data % CACHE_LINE
+        self.memory[start : start + len(data)] = np.frombuffer(data, np.uint8)
+        self.address = self.memory.ctypes.data + start
 
 
 @unbox(ObjectType)

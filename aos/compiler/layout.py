@@ -17,9 +17,10 @@ from numba.extending import lower_builtin, models, register_model
 from aos.bits import Bits
 from aos.compiler.builtin import builtin
 
+CACHE_LINE = 64
 # Division by zero must not raise and nothing may be allocated: either would slow the loops down.
 OPTIONS = {"error_model": "numpy", "_nrt": False}
-INLINED = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INTERNAL = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 class BitsType(types.Type):
@@ -71,10 +72,7 @@ def pack(value: Any, owner: str = "") -> tuple[types.Type, bytes]:
     if isinstance(value, float):
         return types.float64, struct.pack("d", value)
     if isinstance(value, np.ndarray):
-        data = value.tobytes()
-        return ListType(from_dtype(value.dtype), value.itemsize, len(value), owner), data + bytes(
-            -len(data) % 8
-        )
+        return ListType(from_dtype(value.dtype), value.itemsize, len(value), owner), value.tobytes()
     if isinstance(value, list):
         return _pack_list(value, owner)
     return _pack_object(value)
@@ -93,16 +91,17 @@ def _pack_object(value: Any) -> tuple[types.Type, bytes]:
     fields, chunks, offset = {}, [], 0
     for name, attribute in vars(value).items():
         kind, data = pack(attribute, f"{cls.__name__}.{name}")
-        fields[name] = kind, offset
-        chunks.append(data)
-        offset += len(data)
-    return ObjectType(cls, fields), b"".join(chunks)
+        gap = -offset % min(CACHE_LINE, 1 << len(data).bit_length() - 1)
+        fields[name] = kind, offset + gap
+        chunks += [bytes(gap), data]
+        offset += gap + len(data)
+    return ObjectType(cls, fields), b"".join([*chunks, bytes(-offset % CACHE_LINE)])
 
 
 @functools.cache
 def _method(function: Any) -> type:
     """How numba types and calls a method."""
-    callee = njit(function, **INLINED)
+    callee = njit(function, forceinline=not hasattr(function, "out_of_line"), **INTERNAL)
 
     class Method(AbstractTemplate):
         key = staticmethod(function)

@@ -9,9 +9,9 @@ from numba.core import cgutils
 
 from aos import bits
 from aos.compiler.builtin import builtin
-from aos.compiler.layout import BitsType, ListType, _mark, _offset
+from aos.compiler.layout import BitsType, ListType, _load, _offset, _store
 
-FLAG, WORD, DOUBLE_WORD = ir.IntType(1), ir.IntType(64), ir.IntType(128)
+FLAG, WORD = ir.IntType(1), ir.IntType(64)
 
 
 def _width(kind: ir.Type) -> int:
@@ -90,19 +90,16 @@ def _with_bit(string: BitsType, place: types.Type) -> Any:
     return string(string, types.int64), generate
 
 
-@builtin(bits.set_bit, ListType, types.Integer, types.Integer)
-def _set_bit(strings: ListType, index: types.Type, place: types.Type) -> Any:
-    def generate(_: Any, builder: ir.IRBuilder, base: ir.Value, index: ir.Value, place: ir.Value) -> ir.Value:
-        string = _offset(builder, base, index, strings.stride)
-        address = builder.bitcast(
-            _offset(builder, string, builder.lshr(place, WORD(6)), 8), WORD.as_pointer()
-        )
+@builtin(bits.set_bit, ListType, types.Integer, BitsType)
+def _set_bit(strings: ListType, place: types.Type, shape: BitsType) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, base: ir.Value, place: ir.Value, _: Any) -> ir.Value:
+        address = _offset(builder, base, builder.lshr(place, WORD(6)), 8)
         bit = builder.shl(WORD(1), builder.and_(place, WORD(63)))
-        word = _mark(builder, builder.load(address), strings.owner)
-        _mark(builder, builder.store(builder.or_(word, bit), address), strings.owner)
-        return builder.icmp_unsigned("==", builder.and_(word, bit), WORD(0))
+        word = builder.or_(_load(context, builder, address, types.int64, strings.owner), bit)
+        _store(context, builder, address, types.int64, word, strings.owner)
+        return context.get_dummy_value()
 
-    return types.boolean(strings, types.int64, types.int64), generate
+    return types.none(strings, types.int64, shape), generate
 
 
 @builtin(bits.push_word, BitsType, types.Integer)
@@ -155,26 +152,13 @@ def _flag_index(flags: BitsType) -> Any:
     return types.int64(flags), lambda _, builder, flags: _resize(builder, flags, WORD)
 
 
-def _product(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> list[ir.Value]:
-    product = builder.mul(builder.zext(left, DOUBLE_WORD), builder.zext(right, DOUBLE_WORD))
-    return [builder.trunc(builder.lshr(product, DOUBLE_WORD(64)), WORD), builder.trunc(product, WORD)]
-
-
-@builtin(bits.multiply_wide, types.Integer, types.Integer)
-def _multiply_wide(left: types.Type, right: types.Type) -> Any:
-    pair = types.UniTuple(types.int64, 2)
-
-    def generate(context: Any, builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-        return context.make_tuple(builder, pair, _product(builder, left, right))
-
-    return pair(types.int64, types.int64), generate
-
-
 @builtin(bits.scramble, types.Integer)
 def _scramble(counter: types.Type) -> Any:
     def generate(_: Any, builder: ir.IRBuilder, counter: ir.Value) -> ir.Value:
-        state = builder.mul(counter, WORD(bits.STRIDE))
-        return builder.xor(*_product(builder, state, builder.xor(state, WORD(bits.SALT))))
+        word = builder.mul(counter, WORD(bits.STRIDE))
+        for shift, factor in bits.MIXING:
+            word = builder.mul(builder.xor(word, builder.lshr(word, WORD(shift))), WORD(factor))
+        return word
 
     return types.int64(types.int64), generate
 
@@ -192,3 +176,40 @@ def _pick(condition: types.Type, chosen: types.Type, otherwise: types.Type) -> A
         return choice
 
     return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@builtin(bits.foreseen, types.Integer, types.Integer)
+def _foreseen(choice: types.Type, choices: types.Type) -> Any:
+    def generate(_: Any, builder: ir.IRBuilder, choice: ir.Value, choices: ir.Value) -> ir.Value:
+        guess = cgutils.alloca_once_value(builder, choice)
+        done = builder.append_basic_block()
+        for value in range(5):
+            with (
+                builder.if_then(builder.icmp_signed("==", choice, WORD(value)))
+                if value < 4
+                else __import__("contextlib").nullcontext()
+            ):
+                builder.store(
+                    builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [WORD(value)], True), guess
+                )
+                builder.branch(done)
+        builder.position_at_end(done)
+        return builder.load(guess)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+def _disguise(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """The same word, through empty assembly, so that LLVM cannot see that a branch changes nothing."""
+    return builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [value], True)
+
+
+@builtin(bits.usually, types.Integer, types.Integer)
+def _usually(value: types.Type, guess: types.Type) -> Any:
+    def generate(_: Any, builder: ir.IRBuilder, value: ir.Value, guess: ir.Value) -> ir.Value:
+        result = cgutils.alloca_once_value(builder, _disguise(builder, guess))
+        with builder.if_then(builder.icmp_signed("!=", value, guess), likely=False):
+            builder.store(_disguise(builder, value), result)
+        return builder.load(result)
+
+    return types.int64(types.int64, types.int64), generate
