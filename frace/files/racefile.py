@@ -23,6 +23,7 @@ MOST_MEGABYTES = 5
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
 
 _KEYS = ["name", "target", "parameters", "forbidden", "start", *Options.model_fields]
+_KEYS.remove("fresh_seeds")  # only a validation sets it
 _TARGET_KEYS = {
     "command": ["cost", "folder", "exit_codes"],
     "function": [],
