@@ -1,10 +1,12 @@
 from .analysis.auditing import Audit as Audit
 from .analysis.auditing import audit as audit
+from .analysis.comparing import compare as compare
 from .analysis.explanation import why as why
 from .analysis.listing import best as best
 from .analysis.listing import races as races
 from .analysis.listing import runs as runs
 from .analysis.mining import mine as mine
+from .analysis.report import report as report
 from .analysis.result import Result as Result
 from .analysis.result import Standing as Standing
 from .analysis.result import load as load

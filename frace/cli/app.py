@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import mine, queries, run, run_aos, run_cmaes
+from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, study
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -28,6 +28,9 @@ COMMANDS: list[Callable] = [
     queries.audit,
     queries.delete,
     run.validate,
+    compare.compare,
+    report.report,
+    study.study,
     mine.mine,
 ]
 

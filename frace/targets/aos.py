@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from time import process_time
 from typing import Any
 
 import aos
@@ -9,6 +10,8 @@ from frace.errors import InputError, choose
 from frace.targets.base import Job, Outcome, Params, Target
 
 NAMES = {"problem": aos.PROBLEMS, "selection": aos.SELECTIONS, "credit": aos.CREDITS}
+TRIAL_GENERATIONS = 100
+MOST_TRACED = 1_000_000
 
 
 class AosTarget(Target):
@@ -32,6 +35,19 @@ class AosTarget(Target):
     def __call__(self, job: Job) -> Outcome:
         result = aos.run(**self.settings(job.params), seed=job.seed)
         return Outcome(result.generations, {"solved": result.solved, "best_fitness": result.best_fitness})
+
+    def trace(self, params: Params, seed: int, generations: float, seconds: float) -> aos.Trace:
+        """A run's first `generations`, each one recorded, unless that would take over `seconds`."""
+        settings = self.settings(params) | {"seed": seed}
+        with _explained():
+            aos.run(**settings | {"cap": 1})  # compiles
+            started = process_time()
+            aos.run(**settings | {"cap": TRIAL_GENERATIONS})
+            if generations > min(
+                MOST_TRACED, TRIAL_GENERATIONS * seconds / (process_time() - started + 1e-9)
+            ):
+                raise InputError(f"A run of {generations:,.0f} generations is too long to trace.")
+            return aos.trace(**settings | {"cap": max(generations, 1)})
 
     def settings(self, params: Params) -> dict[str, Any]:
         """The keywords of `aos.run` for a candidate. A baseline's own `selection` replaces the combo."""

@@ -1,0 +1,51 @@
+"""Colours, and an axis of costs that has a place for infinite ones."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from frace.racing.policy import Floats
+
+OWN, FRESH, WINNER, FAINT = "#3b7dbf", "#e08a1e", "#c8322b", "#9aa5b1"
+
+LARGEST = 1e100  # matplotlib overflows long before floats do
+LOG_FROM = 300  # the ratio of the largest cost to the smallest
+EDGE = 0.08
+
+
+class CostScale:
+    """Logarithmic if the costs span decades. An infinite cost sits at a marked edge, past all others."""
+
+    def __init__(self, costs: Floats):
+        finite = costs[np.abs(costs) < LARGEST]
+        low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+        self._log = low > 1 / LARGEST and high > LOG_FROM * low
+        if self._log:
+            stretch = (high / low) ** EDGE
+            self._edges = low / stretch, high * stretch
+        else:
+            margin = EDGE * ((high - low) or abs(high) or 1)
+            self._edges = low - margin, high + margin
+        self._beyond = (costs <= -LARGEST).any(), (costs >= LARGEST).any()
+        self._any_finite = bool(len(finite))
+
+    @property
+    def note(self) -> str:
+        return " The dotted line stands for failed, timed-out and infinite costs." * any(self._beyond)
+
+    def place(self, costs: Any) -> Floats:
+        return np.clip(np.asarray(costs, dtype=float), *self._edges)
+
+    def apply(self, axes: Any, direction: str) -> None:
+        axes.set(**{f"{direction}scale": "log" if self._log else "linear"})
+        for edge, used in zip(self._edges, self._beyond, strict=True):
+            if used:
+                (axes.axvline if direction == "x" else axes.axhline)(edge, color=WINNER, ls=":", lw=1)
+        if not self._any_finite:
+            axes.set(**{f"{direction}ticks": []})
+
+
+def whole_numbers(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_formatter("{x:,.0f}")
