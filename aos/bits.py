@@ -1,12 +1,9 @@
-"""Bit strings of any length, and the few primitives that plain Python and numba spell differently.
+"""Bit strings of any length.
 
 In plain Python a bit string is an int. `aos.compiler.primitives` gives each function here its machine code.
 """
 
-from collections.abc import Callable
-from typing import Self, TypeVar
-
-Method = TypeVar("Method", bound=Callable[..., object])
+from typing import Self
 
 WORD = 2**64 - 1
 # The constants of SplitMix64 (Steele, Lea and Flood, with Stafford's mixer): a stride, then shifts and factors.
@@ -76,29 +73,3 @@ def scramble(counter: int) -> int:
     for shift, factor in MIXING:
         word = (word ^ word >> shift) * factor & WORD
     return word
-
-
-def out_of_line(method: Method) -> Method:
-    """Marks a method that is seldom called, and is better not inlined into a loop."""
-    method.out_of_line = True  # type: ignore[attr-defined]
-    return method
-
-
-def foreseen(choice: int, choices: int) -> int:
-    """Asks the compiler for a branch for each choice, so that the processor can guess it and run ahead."""
-    return choice
-
-
-def usually(value: int, guess: int) -> int:
-    """Returns `value`, but lets the processor run ahead with `guess`, and turn back if that was wrong."""
-    return value
-
-
-def rarely(condition: bool) -> bool:
-    """Asks the compiler for a branch, so that the processor can run ahead without waiting for `condition`."""
-    return condition
-
-
-def pick(condition: bool, chosen: int, otherwise: int) -> int:
-    """Asks the compiler for no branch, since the processor could not predict `condition`."""
-    return chosen if condition else otherwise

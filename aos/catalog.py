@@ -1,5 +1,6 @@
 """The problems, rules and settings there are, and the checks on them."""
 
+import functools
 import inspect
 import math
 import numbers
@@ -81,9 +82,10 @@ def operators(problem: str) -> tuple[str, ...]:
     return PROBLEM_CLASSES[choose("problem", problem, PROBLEMS)].OPERATORS
 
 
-def rule_parameters(rule: str) -> list[str]:
+@functools.cache
+def rule_parameters(rule: str) -> tuple[str, ...]:
     """What the rule's constructor takes after the number of operators."""
-    return list(inspect.signature(RULE_CLASSES[rule]).parameters)[1:]
+    return tuple(inspect.signature(RULE_CLASSES[rule]).parameters)[1:]
 
 
 def grid(selection: str) -> dict[str, tuple[float, ...]]:

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from aos.bits import out_of_line, rarely
+from aos.hints import out_of_line, rarely
 
 # name: (extreme, normalised)
 SCHEMES = {"xabs": (True, False), "xnorm": (True, True), "avgabs": (False, False), "avgnorm": (False, True)}

@@ -5,9 +5,10 @@ Bit 0 is the path of length 1, and each later group of k bits is one step of the
 
 from typing import Any, ClassVar
 
-from aos.bits import Bits, bit_at, count_ones, lowest_one, out_of_line, pick, push_word, rarely
+from aos.bits import Bits, bit_at, count_ones, lowest_one, push_word
 from aos.errors import require
 from aos.evolution import MOST_BITS, Problem
+from aos.hints import out_of_line, pick, rarely
 from aos.randomness import Random
 from aos.strategies import Strategy
 from aos.variation import Mutation

@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from aos.bits import Bits, count_ones, crowded_blocks, flag_index, pick, push_word, rarely
+from aos.bits import Bits, count_ones, crowded_blocks, flag_index, push_word
 from aos.errors import choose, require
 from aos.evolution import MOST_BITS, Problem
+from aos.hints import pick
 from aos.randomness import Random
 from aos.strategies import Strategy
 from aos.variation import MOST_CUTS, UNIFORM, Crossover, Mutation
@@ -21,7 +22,7 @@ POPULATION = 100
 MUTATION = 4  # The place of the one operator that has one parent and one child.
 PARTS = ("holland", "printed")
 # With up to this many blocks, the bonus of each set of complete blocks is worked out once a run.
-REMEMBERED_BLOCKS = 16
+TABULATED_BLOCKS = 16
 
 
 def _block_width(k: int, b: int) -> int:
@@ -71,10 +72,12 @@ class RoyalRoad(Problem):
             f"bits in all, and {MOST_BITS} in blocks, with b rounded up to a power of two from 8.",
         )
         require(b + g << k > MOST_CUTS, "4-point crossover needs 5 bits or more. Raise k, b or g.")
-        _, whole_v, whole_u_star, whole_u = _whole_numbers(v, u_star, u)
+        scale, *wholes = _whole_numbers(v, u_star, u)
+        whole_v, whole_u_star, whole_u = wholes
         optimum = _best_bonus(2**k, whole_u_star, whole_u)
         require(
-            optimum + (whole_v * b << k) < 2**53,
+            max(scale, optimum + (whole_v * b << k), *wholes) < 2**53
+            and all(math.isclose(whole / scale, x) for whole, x in zip(wholes, (v, u_star, u), strict=True)),
             "v, u_star and u are too large or too fine for exact scores. Round them to fewer digits.",
         )
         best_part = whole_v * (max(m, b - m - 1) if part == "printed" else m)
@@ -107,7 +110,7 @@ class RoyalRoad(Problem):
         self.scores = [[0] * (POPULATION + 1) for _ in range(2)]
         self.mutations = [Mutation(full, rate=1 / 100), Mutation(full, rate=1 / 30)]
         self.crossovers = [Crossover(full, _heads(k, b, g), cuts) for cuts in (1, 2, 4, UNIFORM, 0)]
-        self.bonuses = np.full(2**blocks if blocks <= REMEMBERED_BLOCKS else 1, -1, np.int64)
+        self.bonuses = np.zeros(2**blocks if blocks <= TABULATED_BLOCKS else 0, np.int64)
 
     def bonus(self, complete: int) -> int:
         total = 0
@@ -118,15 +121,9 @@ class RoyalRoad(Problem):
                 complete &= complete >> (1 << level)
         return total
 
-    def remembered_bonus(self, complete: int) -> int:
-        if len(self.bonuses) == 1:
-            return self.bonus(complete)
-        # Sets that differ only in their high bits would crowd into one set of the processor's cache.
-        index = flag_index(complete ^ complete >> 7)
-        bonus = self.bonuses[index]
-        if rarely(bonus < 0):
-            bonus = self.bonuses[index] = self.bonus(complete)
-        return bonus
+    def bonus_index(self, complete: int) -> int:
+        """Mixed, since sets that differ only in high bits would crowd into one set of the processor's cache."""
+        return flag_index(complete ^ complete >> 7)
 
     def score(self, string: int) -> int:
         filled, crowded = crowded_blocks(string, self.m, self.full)
@@ -136,9 +133,14 @@ class RoyalRoad(Problem):
         part = self.v * count_ones(string ^ filled & self.full) - self.penalty * count_ones(
             crowded ^ complete
         )
-        return part + self.remembered_bonus(complete)
+        if len(self.bonuses):
+            return part + self.bonuses[self.bonus_index(complete)]
+        return part + self.bonus(complete)
 
     def start(self, random: Random) -> None:
+        for flags in range(len(self.bonuses)):
+            complete = push_word(self.aligned[0], flags) & self.aligned[0]
+            self.bonuses[self.bonus_index(complete)] = self.bonus(complete)
         strings, scores = self.strings[0], self.scores[0]
         for i in range(POPULATION):
             for _ in range(self.words):

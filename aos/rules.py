@@ -6,14 +6,15 @@ import math
 
 import numpy as np
 
-from aos.bits import count_ones, foreseen, lowest_one, pick, rarely, usually
+from aos.bits import count_ones, lowest_one
+from aos.hints import foreseen, out_of_line, pick, rarely, usually
 from aos.randomness import Random
 
 # Smaller numbers become zero: denormal numbers are slow, and decay never takes them to zero.
 TINY = 1e-300
 # The drift that the Page-Hinkley test tolerates.
 DELTA = 0.15
-TABULATED = 2048
+TABULATED, BATCH = 2048, 256
 
 
 class Rule:
@@ -122,48 +123,86 @@ class AdaptivePursuit(QualityRule):
 
 @functools.cache
 def _logarithms() -> np.ndarray:
-    # The C library's logarithm may differ in its last bit between machines; decimal's does not.
     context = decimal.Context(prec=20)
-    return np.array([0.0] + [float(context.ln(n)) for n in range(1, TABULATED)])
+    return np.array([0.0] + [float(context.ln(n)) for n in range(1, TABULATED + 1)])
+
+
+class Reach:
+    """C sqrt(ln n) for n = 0, 1, 2, ..., worked out a batch ahead.
+
+    The C library's logarithm is slow, and its last bit may differ between machines.
+    """
+
+    def __init__(self, scaling: float) -> None:
+        self.scaling = scaling
+        self.place = 0
+        self.start = TABULATED
+        self.logarithm = self.first_logarithm = float(_logarithms()[TABULATED])
+        # The first values stay, for restarts. The batch behind them moves on.
+        self.values = np.append(scaling * np.sqrt(_logarithms()[:TABULATED]), np.zeros(BATCH))
+
+    def restart(self) -> None:
+        self.place = 0
+
+    def step(self) -> None:
+        self.place += 1
+        if rarely(self.place & (BATCH - 1) == 0) and self.place >= TABULATED:
+            self.refill()
+
+    @out_of_line
+    def refill(self) -> None:
+        if self.place == TABULATED:
+            self.start, self.logarithm = TABULATED, self.first_logarithm
+        for i in range(BATCH):
+            self.values[TABULATED + i] = self.scaling * math.sqrt(self.logarithm_after(i))
+        self.logarithm = self.logarithm_after(BATCH)
+        self.start += BATCH
+        self.place = TABULATED
+
+    def logarithm_after(self, steps: int) -> float:
+        """By the series of 2 artanh(t), which these terms exhaust since t is below 1/16."""
+        t = steps / (2 * self.start + steps)
+        s = t * t
+        return self.logarithm + t * (2 + s * (2 / 3 + s * (2 / 5 + s * (2 / 7 + s * (2 / 9 + s * (2 / 11))))))
 
 
 class Bandit(Rule):
     """UCB: the best mean reward plus a bonus for operators that were seldom tried."""
 
     def __init__(self, operators: int, scaling: float) -> None:
-        self.scaling = scaling
-        self.total = 0
-        self.logarithm = 0.0
+        self.exploring = True  # Some operator may be untried.
         self.counts = [0.0] * operators
         self.means = [0.0] * operators
-        self.spreads = [0.0] * operators
+        self.spreads = [0.0] * operators  # 1 / sqrt(count)
         self.scores = [0.0] * operators
-        self.logarithms = _logarithms()
+        # For the count to come, so that no choice waits for a division or a root.
+        self.next_shares = [1.0] * operators
+        self.next_spreads = [1.0] * operators
+        self.reach = Reach(scaling)
 
     def select(self, random: Random) -> int:
-        if rarely(self.total < len(self.scores)):
-            for j in range(len(self.scores)):
+        operators = len(self.scores)
+        if rarely(self.exploring):
+            self.exploring = False
+            for j in range(operators):
+                self.exploring |= self.counts[j] == 0
                 self.scores[j] = -self.counts[j]
-        else:
-            reach = self.scaling * math.sqrt(self.logarithm)
-            for j in range(len(self.scores)):
+        if not rarely(self.exploring):
+            reach = self.reach.values[self.reach.place]
+            for j in range(operators):
                 self.scores[j] = self.means[j] + reach * self.spreads[j]
-        return foreseen(self.any_of(self.leaders(self.scores), len(self.scores), random), len(self.scores))
+        return foreseen(self.any_of(self.leaders(self.scores), operators, random), self.scores)
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_mean(operator, reward)
 
     def learn_mean(self, operator: int, reward: float) -> None:
-        self.total += 1
-        if self.total < TABULATED:
-            self.logarithm = self.logarithms[self.total]
-        else:
-            step = 1 / (self.total - 0.5)
-            self.logarithm += step + step * step * step * (1 / 12)
+        self.reach.step()
+        self.means[operator] += (reward - self.means[operator]) * self.next_shares[operator]
+        self.spreads[operator] = self.next_spreads[operator]
         self.counts[operator] += 1
-        share = 1 / self.counts[operator]
-        self.means[operator] += (reward - self.means[operator]) * share
-        self.spreads[operator] = math.sqrt(share)
+        self.next_shares[operator] = 1 / (self.counts[operator] + 1)
+        self.next_spreads[operator] = math.sqrt(self.next_shares[operator])
 
 
 class DynamicBandit(Bandit):
@@ -182,6 +221,8 @@ class DynamicBandit(Bandit):
         peak = drift if drift > self.peaks[operator] else self.peaks[operator]
         self.peaks[operator] = peak
         if rarely(peak - drift > self.gamma):
-            self.total = 0
+            self.exploring = True
+            self.reach.restart()
             for j in range(len(self.counts)):
                 self.counts[j] = self.means[j] = self.drifts[j] = self.peaks[j] = 0.0
+                self.next_shares[j] = self.next_spreads[j] = 1.0

@@ -1,12 +1,14 @@
 """Run an EA from its settings and seed."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from aos import catalog
-from aos.evolution import Evolution
+from aos.errors import require
+from aos.evolution import Evolution, Problem
 from aos.optimal import can_plan, optimal_plan
 from aos.selector import adaptive
 from aos.strategies import Scheduled, Strategy, Uniform
@@ -32,7 +34,7 @@ class Trace(Result):
     optimal: np.ndarray | None  # The position of the best operator for the parent, where it is known.
 
 
-def _strategy(settings: dict[str, Any]) -> Strategy:
+def strategy_for(settings: dict[str, Any]) -> Strategy:
     names = catalog.operators(settings["problem"])
     match settings["selection"]:
         case "naive":
@@ -45,43 +47,50 @@ def _strategy(settings: dict[str, Any]) -> Strategy:
             return adaptive(rule, len(names), settings)
 
 
-def assemble(settings: dict[str, Any], seed: int) -> Evolution:
-    """The EA of checked settings, as plain Python objects."""
-    problem = catalog.PROBLEM_CLASSES[settings["problem"]]
-    sizes = {name: settings[name] for name in problem.SIZES}
-    return Evolution(problem(**sizes), _strategy(settings), seed)
+@functools.lru_cache(maxsize=4)
+def _prepared(name: str, **sizes: Any) -> tuple[Problem, Any]:
+    """A problem, and its packed form. Building these takes as long as a short run."""
+    from aos.compiler import pack
+
+    problem = catalog.PROBLEM_CLASSES[name](**sizes)
+    return problem, pack(problem)
 
 
-def _execute(given: dict[str, Any], traced: bool) -> tuple[dict[str, Any], Result, np.ndarray, int]:
+def _checked(given: dict[str, Any]) -> tuple[dict[str, Any], int]:
     given = catalog.lower_names(given)
-    catalog.require("seed" in given, "The seed is missing. Add, for example, seed=1.")
+    require("seed" in given, "The seed is missing. Add, for example, seed=1.")
     seed = catalog.number("seed", given.pop("seed"), int)
-    settings = catalog.settings(**given)
-    evolution = assemble(settings, seed)
-    problem = evolution.problem
+    return catalog.settings(**given), seed
 
+
+def _execute(settings: dict[str, Any], seed: int, traced: bool) -> tuple[Result, np.ndarray, int]:
+    """The result, the log (which has no rows unless `traced`), and the score of a fitness of 1."""
     from aos.compiler import compiled
 
-    advance = compiled(evolution, Evolution.advance)
-    generations, logs = 0, []
-    while True:
-        log = np.empty((SLICE * traced, 1 + len(problem.OPERATORS)), np.int64)
-        generations, best = advance(min(generations + SLICE, settings["cap"]), log)
-        if traced or not logs:
-            logs.append(log)
-        if best == problem.optimum or generations == settings["cap"]:
-            result = Result(generations, best == problem.optimum, best / problem.scale)
-            return settings, result, np.concatenate(logs)[:generations], problem.scale
+    name, cap = settings["problem"], settings["cap"]
+    problem, packed = _prepared(
+        name, **{size: settings[size] for size in catalog.PROBLEM_CLASSES[name].SIZES}
+    )
+    advance = compiled(Evolution(packed, strategy_for(settings), seed), Evolution.advance)
+    log = np.empty((SLICE * traced, 1 + len(problem.OPERATORS)), np.int64)
+    generations, best, slices = 0, problem.optimum - 1, [log[:0]]
+    while best != problem.optimum and generations < cap:
+        generations, best = advance(min(generations + SLICE, cap), log)
+        if traced:
+            slices.append(log.copy())
+    result = Result(generations, best == problem.optimum, best / problem.scale)
+    return result, np.concatenate(slices)[:generations], problem.scale
 
 
 def run(**settings: Any) -> Result:
     """Run the EA. The result depends on nothing but the settings and the `seed` among them."""
-    return _execute(settings, traced=False)[1]
+    return _execute(*_checked(settings), traced=False)[0]
 
 
 def trace(**settings: Any) -> Trace:
     """The same run as `run`, with a record of every generation."""
-    settings, result, log, scale = _execute(settings, traced=True)
+    settings, seed = _checked(settings)
+    result, log, scale = _execute(settings, seed, traced=True)
     parents = log[:, 0]
     known = settings["problem"] == "long-k-path" and can_plan(settings["k"], settings["length"])
     return Trace(

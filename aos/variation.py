@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from aos.bits import Bits, bit_at, out_of_line, pick, push_word, rarely, set_bit, with_bit
+from aos.bits import Bits, bit_at, push_word, set_bit, with_bit
+from aos.hints import out_of_line, pick, rarely
 from aos.randomness import Random
 
 BATCH = 256
@@ -51,7 +52,7 @@ def _hits(bits: int, rate: float) -> tuple[int, np.ndarray]:
     """How many random hits, repeats allowed, reach each of `bits` bits independently with chance `rate`.
 
     That is a Poisson count. Returns the smallest count that is kept and the distribution function from there
-    on, over ten standard deviations each way. Only arithmetic is used, which is the same on every machine.
+    on, over ten standard deviations each way (five if `rate` is above 0.9). It is the same on every machine.
     """
     mean = -bits * float(decimal.Context(prec=20).ln(decimal.Decimal(1 - rate)))
     span = 1 << (32 * math.isqrt(bits)).bit_length()

@@ -4,7 +4,8 @@ An object is copied into one flat block of memory, and its methods are compiled 
 inlined into each other. Unlike numba's jitclass this can be cached on disk, and counts no references.
 """
 
-from aos.compiler import primitives  # noqa: F401 (registers them with numba)
+from aos.compiler import branches, primitives  # noqa: F401 (registers them with numba)
 from aos.compiler.cache import compiled
+from aos.compiler.layout import pack
 
-__all__ = ["compiled"]
+__all__ = ["compiled", "pack"]

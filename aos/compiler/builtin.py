@@ -1,9 +1,24 @@
+"""Tools for writing machine code."""
+
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin
+
+FLAG, WORD = ir.IntType(1), ir.IntType(64)
+
+
+def call_llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Value:
+    kind = arguments[0].type
+    suffix = f"v{kind.count}{kind.element}" if isinstance(kind, ir.VectorType) else str(kind)
+    signature = ir.FunctionType(kind, [argument.type for argument in arguments])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), arguments
+    )
 
 
 def builtin(function: Callable[..., Any], *kinds: type) -> Callable[[Any], Any]:

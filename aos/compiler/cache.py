@@ -10,13 +10,14 @@ import numba
 import numpy as np
 from numba.extending import NativeValue, unbox
 
-from aos.compiler.layout import CACHE_LINE, OPTIONS, ObjectType, digest, pack
+from aos.compiler.access import OPTIONS
+from aos.compiler.layout import CACHE_LINE, ObjectType, digest, pack
 
 # numba notices edits only to the file of the outermost function, and every file here gets inlined.
 SOURCE = digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
 
 
-class Packed:
+class Instance:
     """A copy of an object that compiled code can work on."""
 
     def __init__(self, value: object) -> None:
@@ -28,8 +29,8 @@ class Packed:
 
 
 @unbox(ObjectType)
-def _unbox(kind: ObjectType, packed: Any, context: Any) -> NativeValue:
-    address = context.pyapi.object_getattr_string(packed, "address")
+def _unbox(kind: ObjectType, instance: Any, context: Any) -> NativeValue:
+    address = context.pyapi.object_getattr_string(instance, "address")
     pointer = context.pyapi.long_as_voidptr(address)
     context.pyapi.decref(address)
     return NativeValue(pointer)
@@ -49,5 +50,5 @@ def dispatcher(method: Any, kind: ObjectType) -> Any:
 
 def compiled(value: object, method: Callable[..., Any]) -> Callable[..., Any]:
     """The method, compiled and bound to a copy of `value` that lasts from call to call."""
-    packed = Packed(value)
-    return functools.partial(dispatcher(method, packed._numba_type_), packed)
+    instance = Instance(value)
+    return functools.partial(dispatcher(method, instance._numba_type_), instance)

@@ -5,13 +5,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from aos import bits
-from aos.compiler.builtin import builtin
-from aos.compiler.layout import BitsType, ListType, _load, _offset, _store
-
-FLAG, WORD = ir.IntType(1), ir.IntType(64)
+from aos.compiler.access import load, shifted_address, store
+from aos.compiler.builtin import FLAG, WORD, builtin, call_llvm
+from aos.compiler.layout import BitsType, ListType
 
 
 def _width(kind: ir.Type) -> int:
@@ -27,15 +25,6 @@ def _resize(builder: ir.IRBuilder, value: ir.Value, kind: ir.Type) -> ir.Value:
 
 def _whole(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.bitcast(value, ir.IntType(_width(value.type)))
-
-
-def _call(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Value:
-    kind = arguments[0].type
-    suffix = f"v{kind.count}{kind.element}" if isinstance(kind, ir.VectorType) else str(kind)
-    signature = ir.FunctionType(kind, [argument.type for argument in arguments])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), arguments
-    )
 
 
 def _bitwise(function: Any, instruction: str) -> None:
@@ -93,10 +82,10 @@ def _with_bit(string: BitsType, place: types.Type) -> Any:
 @builtin(bits.set_bit, ListType, types.Integer, BitsType)
 def _set_bit(strings: ListType, place: types.Type, shape: BitsType) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, base: ir.Value, place: ir.Value, _: Any) -> ir.Value:
-        address = _offset(builder, base, builder.lshr(place, WORD(6)), 8)
+        address = shifted_address(builder, base, builder.lshr(place, WORD(6)), 8)
         bit = builder.shl(WORD(1), builder.and_(place, WORD(63)))
-        word = builder.or_(_load(context, builder, address, types.int64, strings.owner), bit)
-        _store(context, builder, address, types.int64, word, strings.owner)
+        word = builder.or_(load(context, builder, address, types.int64, strings.owner), bit)
+        store(context, builder, address, types.int64, word, strings.owner)
         return context.get_dummy_value()
 
     return types.none(strings, types.int64, shape), generate
@@ -116,7 +105,7 @@ def _push_word(string: BitsType, word: types.Type) -> Any:
 @builtin(bits.count_ones, types.Type)
 def _count_ones(string: types.Type) -> Any:
     def generate(_: Any, builder: ir.IRBuilder, string: ir.Value) -> ir.Value:
-        return _resize(builder, _call(builder, "ctpop", _whole(builder, string)), WORD)
+        return _resize(builder, call_llvm(builder, "ctpop", _whole(builder, string)), WORD)
 
     return types.int64(string), generate
 
@@ -124,7 +113,7 @@ def _count_ones(string: types.Type) -> Any:
 @builtin(bits.lowest_one, types.Type)
 def _lowest_one(string: types.Type) -> Any:
     def generate(_: Any, builder: ir.IRBuilder, string: ir.Value) -> ir.Value:
-        return _resize(builder, _call(builder, "cttz", _whole(builder, string), FLAG(1)), WORD)
+        return _resize(builder, call_llvm(builder, "cttz", _whole(builder, string), FLAG(1)), WORD)
 
     return types.int64(string), generate
 
@@ -138,7 +127,9 @@ def _crowded_blocks(string: BitsType, limit: types.Type, shape: BitsType) -> Any
         blocks = ir.VectorType(ir.IntType(string.block_width), string.blocks)
         first = builder.insert_element(blocks(None), _resize(builder, limit, blocks.element), WORD(0))
         limits = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), string.blocks)(None))
-        crowded = builder.icmp_signed(">", _call(builder, "ctpop", builder.bitcast(value, blocks)), limits)
+        crowded = builder.icmp_signed(
+            ">", call_llvm(builder, "ctpop", builder.bitcast(value, blocks)), limits
+        )
         filled = builder.bitcast(builder.sext(crowded, blocks), value.type)
         return context.make_tuple(
             builder, result, [filled, _resize(builder, crowded, ir.IntType(flags.width))]
@@ -161,55 +152,3 @@ def _scramble(counter: types.Type) -> Any:
         return word
 
     return types.int64(types.int64), generate
-
-
-@builtin(bits.rarely, types.Boolean)
-def _rarely(condition: types.Type) -> Any:
-    return types.boolean(types.boolean), lambda _, builder, value: _call(builder, "expect", value, FLAG(0))
-
-
-@builtin(bits.pick, types.Boolean, types.Integer, types.Integer)
-def _pick(condition: types.Type, chosen: types.Type, otherwise: types.Type) -> Any:
-    def generate(_: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-        choice = builder.select(*values)
-        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return choice
-
-    return types.int64(types.boolean, types.int64, types.int64), generate
-
-
-@builtin(bits.foreseen, types.Integer, types.Integer)
-def _foreseen(choice: types.Type, choices: types.Type) -> Any:
-    def generate(_: Any, builder: ir.IRBuilder, choice: ir.Value, choices: ir.Value) -> ir.Value:
-        guess = cgutils.alloca_once_value(builder, choice)
-        done = builder.append_basic_block()
-        for value in range(5):
-            with (
-                builder.if_then(builder.icmp_signed("==", choice, WORD(value)))
-                if value < 4
-                else __import__("contextlib").nullcontext()
-            ):
-                builder.store(
-                    builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [WORD(value)], True), guess
-                )
-                builder.branch(done)
-        builder.position_at_end(done)
-        return builder.load(guess)
-
-    return types.int64(types.int64, types.int64), generate
-
-
-def _disguise(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    """The same word, through empty assembly, so that LLVM cannot see that a branch changes nothing."""
-    return builder.asm(ir.FunctionType(WORD, [WORD]), "", "=r,0", [value], True)
-
-
-@builtin(bits.usually, types.Integer, types.Integer)
-def _usually(value: types.Type, guess: types.Type) -> Any:
-    def generate(_: Any, builder: ir.IRBuilder, value: ir.Value, guess: ir.Value) -> ir.Value:
-        result = cgutils.alloca_once_value(builder, _disguise(builder, guess))
-        with builder.if_then(builder.icmp_signed("!=", value, guess), likely=False):
-            builder.store(_disguise(builder, value), result)
-        return builder.load(result)
-
-    return types.int64(types.int64, types.int64), generate
