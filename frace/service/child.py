@@ -1,0 +1,82 @@
+"""A child process on one of the errands of `frace.service.errands`."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from frace.errors import FraceError, InputError, RunFailedError
+from frace.service import limits
+
+STOP_SECONDS = 20
+SECRETS = ("FRACE_TOKEN", "FRACE_DB")
+
+
+class ForbiddenError(InputError):
+    """The race's target is not one that requests may run."""
+
+
+_ERRORS = {each.__name__: each for each in (ForbiddenError, InputError, RunFailedError)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    db: str = field(repr=False)  # it may hold a password
+    folder: str | None
+    cores: int
+
+
+class Child:
+    """`answer` is set once the process has ended."""
+
+    def __init__(self, settings: Settings, errand: str, **arguments: Any):
+        self.answer: Future = Future()
+        lifeline, end = os.pipe()
+        self._lifeline = os.fdopen(end, "w")
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "frace.service.errands"],
+                stdin=lifeline,
+                stdout=subprocess.PIPE,
+                env={name: value for name, value in os.environ.items() if name not in SECRETS},
+                start_new_session=True,  # Ctrl-C is for the service, which then stops its children
+            )
+            order = [errand, {"db": settings.db, "folder": settings.folder, **arguments}]
+            threading.Thread(target=self._wait, daemon=True).start()
+        finally:
+            os.close(lifeline)
+        print(json.dumps(order), file=self._lifeline, flush=True)
+
+    def stop(self) -> None:
+        self._lifeline.close()
+
+    def _wait(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            line = output.readline()
+        try:
+            self._process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:  # a thread of the operator's code holds it back
+            self._process.kill()
+        status = self._process.wait()
+        died = {"error": "", "message": f"The service's child process ended early (exit status {status})."}
+        answer = json.loads(line) if line.endswith(b"\n") else died
+        if "error" in answer:
+            self.answer.set_exception(_ERRORS.get(answer["error"], FraceError)(answer["message"]))
+        else:
+            self.answer.set_result(answer["result"])
+
+
+def ask(settings: Settings, errand: str, **arguments: Any) -> Any:
+    """Wait for an errand's answer."""
+    child = Child(settings, errand, **arguments)
+    try:
+        return child.answer.result(limits.ERRAND_SECONDS)
+    except TimeoutError:
+        raise FraceError(f"This took over {limits.ERRAND_SECONDS} seconds. Use the command line.") from None
+    finally:
+        child.stop()

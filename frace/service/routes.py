@@ -1,0 +1,206 @@
+"""The JSON API. Handlers run on a few threads, because reads of one database take turns anyway."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from fastapi.security import HTTPBearer
+
+import frace
+from frace.errors import FraceError, InputError
+from frace.plain import to_json
+from frace.service import limits, permitted
+from frace.service.child import ForbiddenError, ask
+from frace.service.models import Launch, Progress, Refusal, Resume, Runs
+from frace.service.races import ConflictError, Races
+from frace.targets.aos import NAMES
+from storage import StorageError
+
+# Slow work has threads of its own, so that it cannot hold up the queries.
+THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "rerun": 1}
+STATUSES = {ForbiddenError: 403, ConflictError: 409, InputError: 422, FraceError: 503, StorageError: 503}
+MOST_NUMBER = 2**31 - 1
+
+
+class Answer(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content).encode()
+
+
+class Service:
+    """What a handler works with."""
+
+    def __init__(self, request: Request):
+        self.races: Races = request.app.state.races
+        self.db = self.races.settings.db
+        self._limiters = request.app.state.limiters
+
+    async def call(self, kind: str, function: Callable, *arguments: Any, **keywords: Any) -> Any:
+        return await to_thread.run_sync(
+            partial(function, *arguments, **keywords), limiter=self._limiters[kind]
+        )
+
+    async def answer(self, kind: str, function: Callable, *arguments: Any, **keywords: Any) -> Answer:
+        return Answer(await self.call(kind, function, *arguments, **keywords))
+
+
+async def _service(request: Request) -> Service:
+    return Service(request)
+
+
+async def _name(
+    service: "Served",
+    name: Annotated[str, Path(description="The race's name, percent-encoded: a slash is %2F.")],
+    race: Annotated[str | None, Query(description="Replaces `name`, for the names . and ..")] = None,
+) -> str:
+    try:
+        return await service.call("query", service.races.named, race or unquote(name))
+    except InputError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+Served = Annotated[Service, Depends(_service)]
+Name = Annotated[str, Depends(_name)]
+
+router = APIRouter(
+    prefix="/api",
+    dependencies=[Depends(HTTPBearer())],  # for the OpenAPI document; the guard has checked the token
+    responses={"4XX": {"model": Refusal}},
+)
+
+
+@router.get("/catalog")
+async def catalog(service: Served) -> Response:
+    """What can be launched: the AOS combos with their grids, and the race files."""
+    settings = service.races.settings
+    grids = {}
+    for selection in ("pm", "ap", "mab", "dmab"):
+        grids[selection] = frace.AosTarget(NAMES["problem"][0], selection, NAMES["credit"][0]).space()
+    combos = {"problems": NAMES["problem"], "credits": NAMES["credit"], "grids": grids}
+    files = await service.call("query", permitted.files, settings.folder)
+    return Answer({"cores": settings.cores, "aos": combos, "files": files})
+
+
+@router.get("/races", response_model=list[Progress])
+async def races(service: Served) -> Response:
+    """Every race in the database, oldest first."""
+    return await service.answer("query", service.races.all)
+
+
+@router.post("/races", response_model=Progress, status_code=202)
+async def launch(service: Served, wanted: Launch) -> Response:
+    """Store a race and queue it. The same request again resumes it, and never makes a second one."""
+    return Answer(await service.call("change", service.races.launch, wanted), 202)
+
+
+@router.get("/races/{name}", response_model=Progress)
+async def progress(service: Served, name: Name) -> Response:
+    """A race as it stands now."""
+    return await service.answer("query", service.races.progress, name)
+
+
+@router.post("/races/{name}/stop", response_model=Progress)
+async def stop(service: Served, name: Name) -> Response:
+    """Stop a race that the service has queued or runs. It stays stopped until it is resumed."""
+    return await service.answer("stop", service.races.stop, name)
+
+
+@router.post("/races/{name}/resume", response_model=Progress, status_code=202)
+async def resume(service: Served, name: Name, wanted: Resume | None = None) -> Response:
+    """Queue a race again, or extend a finished one."""
+    return Answer(await service.call("change", service.races.resume, name, wanted or Resume()), 202)
+
+
+@router.get("/races/{name}/best", response_model=list[frace.Standing])
+async def best(
+    service: Served, name: Name, top: Annotated[int, Query(ge=1, le=limits.PAGE)] = 10
+) -> Response:
+    """The best candidates, best first."""
+    return await service.answer("query", frace.best, name, db=service.db, top=top)
+
+
+@router.get("/races/{name}/runs", response_model=Runs)
+async def runs(
+    service: Served,
+    name: Name,
+    after: Annotated[int, Query(ge=0, le=MOST_NUMBER)] = 0,
+    limit: Annotated[int, Query(ge=1, le=limits.PAGE)] = 1_000,
+    candidate: int | None = None,
+) -> Response:
+    """A page of runs, in the order stored."""
+
+    def page() -> dict[str, Any]:
+        found = list(frace.runs(name, db=service.db, candidate=candidate, after=after, limit=limit + 1))
+        return {"runs": found[:limit], "next": found[limit - 1]["run"] if len(found) > limit else None}
+
+    return await service.answer("query", page)
+
+
+@router.get("/races/{name}/why/{candidate}", response_model=dict[str, Any])
+async def why(service: Served, name: Name, candidate: int) -> Response:
+    """The comparison that settled a candidate's fate. `explanation` puts it in words."""
+    return await service.answer("query", frace.why, name, candidate, db=service.db)
+
+
+@router.get("/races/{name}/audit", response_model=dict[str, Any])
+async def audit(
+    service: Served, name: Name, rerun: Annotated[int, Query(ge=0, le=limits.RERUNS)] = 0
+) -> Response:
+    """Recompute every decision from the stored runs. `rerun` also makes that many runs again."""
+    if rerun:
+        found = frace.Audit(
+            **await service.call("rerun", ask, service.races.settings, "audit", name=name, rerun=rerun)
+        )
+    else:
+        found = await service.call("analysis", frace.audit, name, db=service.db)
+    return Answer({"ok": found.ok, **asdict(found), "explanation": str(found)})
+
+
+@router.get("/races/{name}/report", response_class=HTMLResponse)
+async def report(service: Served, name: Name) -> Response:
+    """The report, as one HTML file."""
+    return HTMLResponse(await service.call("analysis", lambda: frace.report(name, db=service.db).html()))
+
+
+def api(races: Races) -> FastAPI:
+    app = FastAPI(
+        title="frace",
+        version=version("frace-tuner"),
+        docs_url=None,  # both viewers load their scripts from other sites
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.races = races
+    app.state.limiters = {kind: CapacityLimiter(threads) for kind, threads in THREADS.items()}
+    app.include_router(router)
+    app.add_exception_handler(RequestValidationError, _invalid)
+    for kind, status in STATUSES.items():
+        app.add_exception_handler(kind, partial(_refused, status))
+    return app
+
+
+async def _refused(status: int, _: Request, error: Exception) -> Response:
+    return Answer({"detail": str(error)}, status)
+
+
+async def _invalid(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    place = ".".join(map(str, fault["loc"][1:]))
+    if fault["type"] == "json_invalid" or isinstance(fault["input"], bytes):
+        detail = "The body must be valid JSON, sent with Content-Type: application/json."
+    elif fault["type"] == "extra_forbidden":
+        detail = f"There is no field {place!r}. /openapi.json lists the fields."
+    else:
+        detail = f"{place or 'The body'}: {fault['msg'].removeprefix('Value error, ')}."
+    return Answer({"detail": detail}, 422)
