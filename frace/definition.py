@@ -12,9 +12,6 @@ from frace.racing.full import FRace
 from frace.racing.policy import Policy
 from frace.space import Space
 
-# These may change in mid-race, as stored events.
-AMENDABLE = ("max_runs", "budget", "on_error")
-
 
 @dataclass(frozen=True)
 class Definition:
@@ -60,23 +57,3 @@ class Definition:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def differences(stored: Any, given: Any, path: str = "") -> list[str]:
-    """Where two JSON values differ, in words."""
-    if json.dumps(stored, sort_keys=True) == json.dumps(given, sort_keys=True):
-        return []
-    if isinstance(stored, dict) and isinstance(given, dict):
-        return [
-            difference
-            for key in stored | given
-            for difference in differences(stored.get(key), given.get(key), f"{path} {key}".strip())
-        ]
-    if isinstance(stored, list) and isinstance(given, list) and len(repr(stored) + repr(given)) > 160:
-        if len(stored) != len(given):
-            return [f"{path} had {len(stored)} entries, now {len(given)}"]
-        for position, (old, new) in enumerate(zip(stored, given, strict=True), 1):
-            entry = old.get("name", position) if isinstance(old, dict) else position
-            if found := differences(old, new, f"{path} [{entry}]"):
-                return found
-    return [f"{path} was {stored!r:.200}, now {given!r:.200}"]

@@ -43,8 +43,9 @@ def unpaired_tests(first: Floats, second: Floats) -> tuple[float, float]:
 def superiority(first: Floats, second: Floats, confidence: float) -> Estimate:
     """The chance that a cost of `first` is below one of `second`, a tie counting half.
 
-    The interval is Newcombe's score interval, which does not collapse when one side always wins. It
-    assumes samples of like shape, so it is widened where DeLong's variance shows that they are not.
+    The interval is Newcombe's score interval, which does not collapse when one side always wins. Ties
+    narrow it, as they do the rank-sum test. It assumes samples of like shape, so it is widened where
+    DeLong's variance shows that they are not.
     """
     wins, losses = 1 - _share_below(first, second), _share_below(second, first)
     value, m, n = float(wins.mean()), len(first), len(second)
@@ -54,8 +55,10 @@ def superiority(first: Floats, second: Floats, confidence: float) -> Estimate:
         return chance * (1 - chance) * (1 + ((m + n) / 2 - 1) * shape) / (m * n)
 
     observed = wins.var() / max(m - 1, 1) + losses.var() / max(n - 1, 1)
-    widening = max(1.0, observed / variance(value)) if 0 < value < 1 else 1.0
-    reach = _normal_quantile(confidence) ** 2 * widening
+    # Four more runs that tie with nothing keep the interval open when all the real ones tie.
+    ties = np.unique(np.concatenate([first, second]), return_counts=True)[1] / (m + n + 4)
+    factor = max(1 - float((ties**3).sum()), observed / variance(value) if 0 < value < 1 else 0.0)
+    reach = _normal_quantile(confidence) ** 2 * factor
 
     def limit(end: float) -> float:
         if value == end:

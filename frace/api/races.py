@@ -3,7 +3,9 @@
 from contextlib import ExitStack
 from typing import Any
 
+from frace.analysis.history import read
 from frace.analysis.result import Result, load
+from frace.api.changes import changed_options, changed_target
 from frace.api.request import AnySpace, request
 from frace.api.running import Running
 from frace.database import exists, find, opened
@@ -72,7 +74,11 @@ def register(
             with locks.hold(database, wanted.name):
                 if not exists(database, wanted.name):
                     wanted.store(database)
-        return Running(db).match(database, wanted)
+        stored, events = read(database, wanted.name)
+    changed_target(wanted.target, stored, events, accept=False)
+    if changes := changed_options(wanted.definition, stored, events):
+        raise InputError(f"The race {stored['name']!r} exists. Resume it to change {' and '.join(changes)}.")
+    return stored["name"]
 
 
 def delete(name: str, *, db: Location = None) -> None:

@@ -2,23 +2,22 @@
 
 import importlib.metadata
 import json
-import os
 import platform
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from frace.definition import AMENDABLE, Definition, differences, digest
+from frace.definition import Definition, digest
 from frace.driver import rows
 from frace.driver.recorder import Recorder
 from frace.driver.state import RaceState
 from frace.errors import InputError, choose
+from frace.files.instances import read_instances
 from frace.options import Options, checked
 from frace.space import Space
 from frace.targets import Target, stored_form
 from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
 from storage import Database, writer
-from storage.queries import Record
 
 AnySpace = Space | Mapping[str, Any]
 
@@ -57,24 +56,6 @@ class Request:
         recorder.add_event("created", detail)
         recorder.save(lambda changes: writer.create(database, race, changes))
 
-    def amendments(self, race: Record, events: list[Record]) -> dict[str, Any]:
-        """The options to change in a stored race of this name. Any other difference is refused."""
-        given, stored = self.definition.to_stored(), dict(race["options"])
-        history = [race["options"]] + [event["detail"] for event in events if event["kind"] == "options"]
-        changes = {}
-        for key in AMENDABLE:
-            value, earlier = given["options"][key], [each[key] for each in history if key in each]
-            if value not in earlier and _goes_further(value, earlier[-1]):
-                changes[key] = value
-            stored[key] = value if value in earlier or key in changes else earlier[-1]
-        found = differences(race["space"], given["space"], "space") + differences(stored, given["options"])
-        if found:
-            raise InputError(
-                f"The race {race['name']!r} has another definition: {'; '.join(found[:5])}. "
-                "Restore that to resume it, or give this race another name."
-            )
-        return changes
-
 
 def request(target: AnyTarget, space: AnySpace, name: str | None, options: Mapping[str, Any]) -> Request:
     stop_if_loading_script()
@@ -103,7 +84,7 @@ def versions() -> dict[str, str]:
 def _options(given: dict[str, Any]) -> Options:
     for key in ("instances", "test_instances"):
         if key in given:
-            given[key] = _instances(given[key], key)
+            given[key] = _instances(given[key])
     if isinstance(given.get("on_error"), str):
         given["on_error"] = choose("on-error", given["on_error"], ["stop", "worst"])
     options = checked(Options, given)
@@ -113,26 +94,11 @@ def _options(given: dict[str, Any]) -> Options:
     return options.model_copy(update={"max_runs": options.run_limit})
 
 
-def _instances(source: Any, key: str) -> list[Any]:
-    if source is None:
-        return []
-    if isinstance(source, str | os.PathLike):
-        from frace.files.instances import read_instances
-
-        return read_instances(os.fspath(source))
-    if isinstance(source, set | frozenset | Mapping) or not isinstance(source, Iterable):
-        raise InputError(f"{key} is a list, a file, a folder or a pattern, not {source!r:.80}.")
+def _instances(source: Any) -> list[Any]:
+    """As they will be after a resume, when a tuple has become a list."""
+    instances = [] if source is None else read_instances(source)
     try:
-        return json.loads(json.dumps(list(source), allow_nan=False, default=_plain))
+        return json.loads(rows.to_json(instances))
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{key} are stored as JSON: {error}. Pass names, and load the data in the target."
-        ) from None
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else os.fspath(value)
-
-
-def _goes_further(new: Any, old: Any) -> bool:
-    return new == "worst" or (isinstance(new, int) and isinstance(old, int) and new > old)
+        fix = "Pass names, and load the data in the target."
+        raise InputError(f"Instances are stored as JSON: {error}. {fix}") from None

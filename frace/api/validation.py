@@ -7,6 +7,7 @@ from typing import Any
 
 from frace.analysis.history import current_options, current_target, read
 from frace.analysis.validation import validation
+from frace.api.changes import changed_target
 from frace.api.request import Request
 from frace.api.running import Running
 from frace.database import command_line, opened
@@ -63,7 +64,7 @@ def validate(
                 for each in queries.children(connection, race["id"])
             }
     tuned = restore(current_target(race, events)[0]) if target is None else as_target(target)
-    running.changed_target(tuned, race, events)
+    changed_target(tuned, race, events, accept_changed_target)
     options = _fresh_options(race, events) | ({"on_error": on_error} if on_error else {})
     runs = runs or max(RUNS, len(options["instances"]) if race["options"]["test_instances"] else 0)
     entrants = [(str(each["candidate"]), each["params"], each["candidate"]) for each in chosen]

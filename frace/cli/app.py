@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, study
+from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, serve, study
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -32,6 +32,7 @@ COMMANDS: list[Callable] = [
     report.report,
     study.study,
     mine.mine,
+    serve.serve,
 ]
 
 

@@ -61,6 +61,9 @@ def command(
     cost: Annotated[
         str, Option(help="last-line, time, or a regular expression with one group.")
     ] = "last-line",
+    exit_code: Annotated[
+        list[int] | None, Option(help="An exit status of a good run. Repeat for several. Default: 0.")
+    ] = None,
     instances: Annotated[str | None, Option(help="A file that lists them, a folder or a pattern.")] = None,
     test_instances: Annotated[str | None, Option(help="Instances held out for validate.")] = None,
     maximize: Annotated[bool, Option("--maximize", help="A higher cost is better.")] = False,
@@ -69,7 +72,8 @@ def command(
     """Race a program's arguments."""
     options = {"instances": instances, "test_instances": test_instances}
     flags = {"maximize": maximize, "deterministic": deterministic}
-    start(frace.Command(template, cost), parse_space(param), shared, options | flags)
+    target = frace.Command(template, cost, exit_codes=exit_code or [0])
+    start(target, parse_space(param), shared, options | flags)
 
 
 @with_race_options
@@ -77,12 +81,15 @@ def table(
     shared: RaceOptions,
     path: Annotated[Path, Argument(help="A CSV with one run to a row.")],
     cost: Annotated[str, Option(help="The column of costs.")] = "cost",
+    parameters: Annotated[
+        str | None, Option(help="The parameters' columns, as a,b,c. Default: all that mean nothing else.")
+    ] = None,
     maximize: Annotated[bool, Option("--maximize", help="A higher cost is better.")] = False,
 ) -> None:
     """Replay a race on a CSV of earlier results."""
     from frace.files.replay import read_results
 
-    setup = read_results(path, cost=cost)
+    setup = read_results(path, cost=cost, parameters=parameters.split(",") if parameters else None)
     start(setup.target, setup.space, shared, setup.options | {"maximize": maximize})
 
 

@@ -22,7 +22,14 @@ SUMMARY_SHARE = 0.02
 
 
 class Recorder:
-    def __init__(self, state: RaceState, target: Target, heads: dict[str, Head] | None = None):
+    def __init__(
+        self,
+        state: RaceState,
+        target: Target,
+        heads: dict[str, Head] | None = None,
+        *,
+        up_to_date: bool = False,
+    ):
         self._state, self._target = state, target
         self._changes = Changes()
         self._candidates = heads["candidates"].rows if heads else 0
@@ -30,7 +37,7 @@ class Recorder:
         self._work = 0.0
         self._due = math.inf
         self._standings: set[Row] = set()
-        self._summarised_step = -1
+        self._summarised_step = state.step if up_to_date else -1
         self._summary_due = 0.0
 
     def add_runs(self, results: list[tuple[Run, Report]]) -> None:

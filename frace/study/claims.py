@@ -90,10 +90,7 @@ def summary(verdicts: list[str]) -> str:
     counts = Counter(verdicts)
     if len(counts) == 1:
         return verdicts[0]
-    if counts[FAILS]:
-        verdict = "fails in part"
-    else:
-        verdict = NOT_JUDGED if counts[NOT_JUDGED] else UNDECIDED
+    verdict = "fails in part" if counts[FAILS] else NOT_JUDGED if counts[NOT_JUDGED] else UNDECIDED
     tally = (f"{each}: {counts[each]}" for each in (HOLDS, FAILS, UNDECIDED, NOT_JUDGED) if counts[each])
     return f"{verdict} ({', '.join(tally)})"
 

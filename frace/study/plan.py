@@ -105,12 +105,13 @@ def baselines(problem: str) -> list[Entry]:
 def run_races(plan: Plan, db: Any, jobs: int | None, progress: bool) -> None:
     """Race and validate every entry. What is stored already is checked, and not run again."""
     entries = plan.entries()
-    running: dict[str, Any] = {"db": db, "jobs": jobs, "progress": progress}
+    running: dict[str, Any] = {"db": db, "jobs": jobs}
     for number, entry in enumerate(entries, 1):
         if progress:
             print(f"Race {number} of {len(entries)}: {entry.label} on {entry.problem}", file=sys.stderr)
         target, name = plan.target(entry), plan.name(entry)
-        frace.race(target, target.space(), name=name, seed=plan.seed, eliminate=entry.is_combo, **running)
+        options: dict[str, Any] = {"progress": progress} if entry.is_combo else {"eliminate": False}
+        frace.race(target, target.space(), name=name, seed=plan.seed, **options, **running)
         frace.validate(name, runs=plan.fresh_runs, baselines=False, **running)
 
 

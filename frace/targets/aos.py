@@ -43,9 +43,8 @@ class AosTarget(Target):
             aos.run(**settings | {"cap": 1})  # compiles
             started = process_time()
             aos.run(**settings | {"cap": TRIAL_GENERATIONS})
-            if generations > min(
-                MOST_TRACED, TRIAL_GENERATIONS * seconds / (process_time() - started + 1e-9)
-            ):
+            expected = (process_time() - started) * generations / TRIAL_GENERATIONS
+            if generations > MOST_TRACED or expected > seconds:
                 raise InputError(f"A run of {generations:,.0f} generations is too long to trace.")
             return aos.trace(**settings | {"cap": max(generations, 1)})
 

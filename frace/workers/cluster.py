@@ -21,6 +21,8 @@ from frace.workers import station  # noqa: E402 (it needs distributed)
 CONNECT_SECONDS = 5
 SILENCE_SECONDS = 60
 SURVEY_SECONDS = 0.25
+# A few batches wait at a large worker, so that a free thread need not wait for the driver's next one.
+THREADS_PER_SPARE = 8
 
 log = logging.getLogger("frace")
 
@@ -48,7 +50,7 @@ class ClusterWorkers:
             raise self._lost()
         if self._watching.done():
             self._watching.result()  # it only ends by an error
-        return sum(self._threads.values())
+        return sum(threads + threads // THREADS_PER_SPARE for threads in self._threads.values())
 
     def submit(self, batch: list[Task]) -> Future[list[Report | None]]:
         return self._start(self._run(batch))

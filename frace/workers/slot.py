@@ -21,6 +21,7 @@ from frace.workers import execution
 from frace.workers.execution import IDLE, RUNNING, STARTED, Assignment, Report, Task, timed_out
 
 WATCH_SECONDS = 0.05
+STUCK_SECONDS = 1.0
 STARTS = 3
 
 # Costs must not depend on the number of workers, nor on which process made the run.
@@ -138,9 +139,12 @@ class _Process:
 
     def kill(self) -> None:
         self._lifeline.communicate()
-        # Otherwise the executor would wait for ever for the rest of an answer that was cut short.
-        self._executor._result_queue._writer.close()
-        self._executor.shutdown(kill_workers=True)
+        manager, answers = self._executor._executor_manager_thread, self._executor._result_queue
+        self._executor.shutdown(wait=False, kill_workers=True)
+        manager.join(STUCK_SECONDS)
+        if manager.is_alive():  # it would wait for ever for the rest of an answer that was cut short
+            answers._writer.close()
+            manager.join()
 
     def _follow(self) -> bool:
         # The executor replaces, between batches, a process whose memory keeps growing.

@@ -102,7 +102,7 @@ def test_an_accepted_target_is_recorded_and_stays_accepted(db, instant):
         ({"target": "solver"}, "frace.Command"),
         ({"target": lambda a, b: 0}, "one argument"),
         ({"instances": [object()]}, "JSON"),
-        ({"instances": {"a", "b"}}, "is a list"),
+        ({"instances": {"a", "b"}}, "come from a list"),
     ],
 )
 def test_bad_input_names_its_cause_and_creates_nothing(db, change, message):
@@ -113,7 +113,7 @@ def test_bad_input_names_its_cause_and_creates_nothing(db, change, message):
 
 def test_instances_may_be_paths_and_numpy_values(db, instant):
     result = frace.race(noisy, SPACE, db=db, instances=[Path("a b"), np.int64(3)], seed=np.int64(4))
-    assert set(result.to_frame()["instance"]) == {"a b", 3}
+    assert set(result.to_frame()["instance"]) == {str(Path.cwd() / "a b"), 3}
 
 
 def test_a_running_race_can_be_read_but_not_resumed_or_deleted(db):

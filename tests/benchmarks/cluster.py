@@ -42,7 +42,8 @@ def measure(result, called):
     warm, end = starts[at_once >= SLOTS].min(), blocks["decided"].max()
     late = blocks["decided"].shift()[blocks["survivors"] <= FEW].min()
     return {
-        "Candidates, survivors, blocks": f"{result.candidate_count}, {len(result.survivors)}, {result.blocks}",
+        "Candidates, survivors": f"{result.candidate_count}, {len(result.survivors)}",
+        "Blocks": result.blocks,
         "Runs needed, runs made": f"{len(used):,}, {len(runs):,}",
         "Seconds until all slots had started": f"{warm - called:.1f}",
         "Seconds from there to the last run": f"{end - warm:.1f}",

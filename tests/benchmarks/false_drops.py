@@ -1,7 +1,7 @@
 """How often the race drops the truly best candidate: python -m tests.benchmarks.false_drops [RACES]
 
 Costs are independent and normal, with deviation 1. Candidate 1 has mean 0, and all its rivals have mean
-`gap`. No field is harder for a given gap, since every rival is as close as the gap allows.
+`gap`. With a gap of 0, it is one of many that are equally good.
 """
 
 import math

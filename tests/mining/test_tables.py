@@ -63,6 +63,16 @@ def test_repeats_are_averaged_and_seeds_are_no_parameter():
     assert list(frace.mine(table, parameters="seed", trees=1).impact) == ["Seed"]
 
 
+def test_a_stray_word_among_numbers_is_refused_but_a_level_is_not():
+    table = modules().astype({"f": object})
+    table.loc[5, "f"] = "#DIV/0!"
+    with pytest.raises(frace.InputError, match="'f' holds '#DIV/0!' in row 6"):
+        frace.mine(table)
+    assert list(frace.mine(table, parameters="a,f", trees=1).impact) == ["a", "f"]
+    mining = frace.mine(modules().astype({"f": object}).replace({"f": {2: "auto"}}), trees=1)
+    assert "both words and numbers: f" in mining.notes[0]
+
+
 def test_q_is_formed_within_each_experiment():
     table = factorial(problem=[1, 2], a=[0, 1, 2])
     table = table.assign(ERT=[50, None, None] * 2, FCE=[0, 1e-4, 1, 0, 1, 1e8]).iloc[::-1]

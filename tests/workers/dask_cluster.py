@@ -5,17 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return value
+from tests.support import ROOT, wait_until
 
 
 def kill(process):
@@ -44,7 +37,7 @@ class Cluster:
     def _dask(self, *arguments, **environment):
         loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
         environment |= {
-            "PYTHONPATH": str(Path(__file__).parents[2]),
+            "PYTHONPATH": str(ROOT),
             "DASK_TEMPORARY_DIRECTORY": str(self._folder),
         }
         with (self._folder / "dask.log").open("a") as log:

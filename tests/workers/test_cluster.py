@@ -5,7 +5,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
@@ -14,8 +13,9 @@ from distributed import Client
 import frace
 from frace.workers import cluster as cluster_module
 from frace.workers.start import start
+from tests.support import ROOT, alive, outcome, wait_until
 from tests.workers.cluster_targets import Gated, noisy, troubled
-from tests.workers.dask_cluster import Cluster, kill, wait_until
+from tests.workers.dask_cluster import Cluster, kill
 
 SPACE = {"x": list(range(8))}
 OPTIONS = {"name": "race", "min_runs": 4, "max_runs": 12}
@@ -43,18 +43,11 @@ def local(tmp_path_factory):
 
 
 def record(result):
-    runs = result.to_frame()[["candidate", "block", "seed", "status", "cost"]].to_dict("records")
-    return runs, result.comparisons(), result.candidates()
+    return outcome(result.name, result.db)
 
 
-def alive(folder):
-    found = []
-    for file in folder.iterdir():
-        try:
-            found += [file.name] * (psutil.Process(int(file.name)).status() != psutil.STATUS_ZOMBIE)
-        except psutil.NoSuchProcess:
-            continue
-    return found
+def living(folder):
+    return [file for file in folder.iterdir() if alive(int(file.name))]
 
 
 def test_a_race_begun_locally_ends_on_a_cluster_with_the_same_record(shared_cluster, local, tmp_path):
@@ -75,7 +68,7 @@ def test_timeouts_and_crashes_are_blamed_on_their_runs(shared_cluster, tmp_path)
         result = frace.race(troubled, space, db=tmp_path / "db", scheduler=client, **options)
         assert result.to_frame()["status"].tolist() == ["ok", "timeout", "failed"]
         assert len(list(pids.iterdir())) == 2
-        assert not alive(pids)
+        assert not living(pids)
         # The user's client stays open, and the race leaves nothing behind.
         wait_until(lambda: not any(client.has_what().values()))
         (worker,) = client.run(os.getpid).values()
@@ -94,15 +87,16 @@ def test_no_run_outlives_a_killed_driver(shared_cluster, tmp_path):
     pids.mkdir()
     script = (
         "import frace, sys; from tests.workers.cluster_targets import troubled\n"
-        "frace.race(troubled, {'x': ['hang']}, instances=[sys.argv[1]], db=sys.argv[2], scheduler=sys.argv[3])"
+        "_, pids, db, address = sys.argv\n"
+        "frace.race(troubled, {'x': ['hang']}, instances=[pids], db=db, scheduler=address)"
     )
     command = [sys.executable, "-c", script, pids, tmp_path / "db", shared_cluster.address]
-    with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as driver:
+    with subprocess.Popen(command, cwd=ROOT) as driver:
         try:
-            wait_until(lambda: len(alive(pids)) == 4)
+            wait_until(lambda: len(living(pids)) == 4)
         finally:
             driver.kill()
-    wait_until(lambda: not alive(pids))
+    wait_until(lambda: not living(pids))
 
 
 def test_the_target_travels_once_to_a_worker(shared_cluster, monkeypatch):

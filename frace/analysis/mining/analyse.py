@@ -129,6 +129,8 @@ def _cautions(sample: Sample, names: Sequence[str], experiments: dict[str, Exper
         notes.append(f"Left out for taking one value only: {', '.join(fixed)}.")
     if conditional := [name for name in names if sample.params[name].isna().any()]:
         notes.append(f"Measured only where active: {', '.join(conditional)}.")
+    if mixed := [name for name in names if _mixes_words_and_numbers(sample.params[name])]:
+        notes.append(f"Treated as categories, for holding both words and numbers: {', '.join(mixed)}.")
     if skipped := sample.costs["experiment"].nunique() - len(experiments):
         notes.append(f"Experiments left out for lack of two configurations with a finite cost: {skipped}.")
     if flat := sum(np.ptp(experiment.cost) == 0 for experiment in experiments.values()):
@@ -136,3 +138,8 @@ def _cautions(sample: Sample, names: Sequence[str], experiments: dict[str, Exper
     if min(len(experiment.cost) for experiment in experiments.values()) < FEW_CONFIGURATIONS:
         notes.append(f"With under {FEW_CONFIGURATIONS} configurations, importances and p-values are rough.")
     return notes
+
+
+def _mixes_words_and_numbers(column: pd.Series) -> bool:
+    numbers = pd.to_numeric(pd.Series(column.dropna().unique()).astype(str), errors="coerce")
+    return 0 < numbers.count() < len(numbers)

@@ -42,6 +42,7 @@ def importance_and_impact(mining: Mining) -> Image:
         left.set_xlabel("importance")
         right.set_xlabel("impact (positive helps)")
         for axes, column in ((left, "importance"), (right, "impact")):
+            axes.locator_params("x", nbins=6)
             axes.set_ylim(len(shown) - 0.5, -0.5)
             if several:
                 each = mining.impacts.pivot(index="experiment", columns="parameter", values=column)

@@ -17,6 +17,7 @@ BOOKKEEPING = {
     *("race", "candidate", "block", "instance", "status", "seconds", "used", "message", "details"),
     *("cost", "ert", "fce", "evaluations", "first_hit", "best_error"),
 }
+STRAY_SHARE = 0.04  # text this rare in a column of numbers is more likely a slip than a level
 MISSING_WORDS = {"na", "n/a", "#n/a", "nan", "null"}
 
 
@@ -39,7 +40,9 @@ def table_sample(title: str, table: pd.DataFrame, request: Request) -> Sample:
         cost = numbers[0]
     cost, failures = fill_failures(cost, experiment, maximize=request.maximize)
     costs = pd.DataFrame({"experiment": experiment, "cost": cost})
-    costs, params, _ = one_row_each(costs, table[names].apply(_parameter_values))
+    costs, params, _ = one_row_each(
+        costs, table[names].apply(_parameter_values, named=bool(request.parameters))
+    )
     if len(costs) < len(table):
         notes.append(f"{len(table):,} rows hold {len(costs):,} configurations; repeats are averaged.")
     descriptive = _is_uneven_race(table)
@@ -98,20 +101,29 @@ def _numbers(column: pd.Series) -> pd.Series:
     numbers = pd.to_numeric(present, errors="coerce").astype(float)
     text = present[numbers.isna() & present.notna()]
     if len(text):
-        raise InputError(
-            f"The column {column.name!r} holds {text.iloc[0]!r} in row {text.index[0] + 1} below the header. "
-            "Costs must be numbers; leave the cell of a failed run empty."
-        )
+        raise InputError(f"{_place(text)}. Costs must be numbers; leave the cell of a failed run empty.")
     return numbers
 
 
-def _parameter_values(column: pd.Series) -> pd.Series:
+def _parameter_values(column: pd.Series, *, named: bool) -> pd.Series:
     """R writes NA for an inactive parameter, which would otherwise turn numbers into categories."""
     if pd.api.types.is_numeric_dtype(column):
         return column
     present = _without_missing_words(column)
     numbers = pd.to_numeric(present.astype(str), errors="coerce")
-    return numbers if numbers.count() == present.count() else present
+    text = present[numbers.isna() & present.notna()]
+    if text.empty:
+        return numbers
+    if not named and len(text) < STRAY_SHARE * numbers.count():
+        raise InputError(
+            f"{_place(text)}, among numbers. Correct the cell; or, if it is a real value, name the "
+            "parameters with --parameters."
+        )
+    return present
+
+
+def _place(cells: pd.Series) -> str:
+    return f"The column {cells.name!r} holds {cells.iloc[0]!r} in row {cells.index[0] + 1} below the header"
 
 
 def _quality(ert: pd.Series, fce: pd.Series, *, experiment: pd.Series, ert_max: float) -> pd.Series:

@@ -44,7 +44,7 @@ def report(name: str, *, out: str | Path | None = None, db: Location = None) -> 
     if out is not None and Path(out).exists() and database.exists() and database.samefile(out):
         raise InputError(f"{out} is the race's database. Name another file for the report.")
     sections = [summary.result(race), *summary.failures(race)]
-    if len(race.runs):
+    if any(each["runs"] for each in race.standings[: costs.TOP]):
         sections += [*course.sections(race), costs.section(race), *parameters.sections(race)]
         sections += [*operators.sections(race), summary.comparisons(race), *summary.fresh(race)]
         sections += _mining(race, MOST_IMAGE_BYTES - _image_bytes(sections))
@@ -57,7 +57,7 @@ def report(name: str, *, out: str | Path | None = None, db: Location = None) -> 
 def _mining(race: Snapshot, room: int) -> list[Section]:
     from frace.analysis import mining
 
-    reason = "`frace mine` with --out writes this part as a page of its own."
+    reason = "The command frace mine --out writes this part as a page of its own."
     if len(race.runs) > MOST_MINED_RUNS:
         reason = f"The race has over {MOST_MINED_RUNS:,} runs, which would make the report slow. {reason}"
     else:

@@ -3,10 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from frace.analysis.pages import Section, drawing, short
+from frace.analysis.entrants import Entrant
+from frace.analysis.pages import Image, Section, drawing, short
 from frace.analysis.report.scales import FRESH, OWN, CostScale
-from frace.analysis.report.snapshot import Snapshot, text
+from frace.analysis.report.snapshot import Snapshot, relative_costs, text
 from frace.analysis.words import counted
 from frace.racing.policy import Floats
 
@@ -21,41 +23,58 @@ class Sample(NamedTuple):
     costs: Floats
 
 
+def section(race: Snapshot) -> Section:
+    caption = "Boxes span the quartiles and mark the median, whiskers span all runs, and dots are runs."
+    if len(race.standings) > 1:
+        caption += " Own runs favour the candidates that they put first; fresh runs do not."
+    figures = [_figure(samples(race), caption, race.cost_label())]
+    if race.has_instances and len(race.standings) > 1:
+        runs = race.runs[race.runs["candidate"].isin([each["candidate"] for each in race.standings[:TOP]])]
+        relative = list(_own_samples(race, runs.assign(cost=relative_costs(runs))).values())
+        caption = "The own runs again, each less these candidates' median cost on its instance."
+        figures.append(_figure(relative, caption, race.cost_label(relative=True)))
+    return Section("Costs of the best", figures=figures)
+
+
 def samples(race: Snapshot) -> list[Sample]:
     """Best first, each candidate's fresh runs below its own, and the baselines last."""
-    fresh = {
-        each.race["parent_candidate"] or each.name.rpartition("/")[2]: each.costs_on(list(each.runs))
+    fresh = [
+        (each.race["parent_candidate"], Sample(label(each), "fresh", each.costs_on(list(each.runs))))
         for each in race.validated
-    }
-    found = []
-    for standing in race.standings[:TOP]:
-        number = standing["candidate"]
-        if standing["runs"]:
-            own = race.runs.loc[race.runs["candidate"] == number, "cost"].to_numpy()
-            found.append(Sample(f"candidate {number}", race.own_kind, own))
-        if number in fresh:
-            found.append(Sample(f"candidate {number}", "fresh", fresh[number]))
-    return found + [
-        Sample(short(text(key)), "fresh", each) for key, each in fresh.items() if isinstance(key, str)
     ]
+    found = []
+    for number, own in _own_samples(race, race.runs).items():
+        found += [own, *(sample for candidate, sample in fresh if candidate == number)]
+    return found + [sample for candidate, sample in fresh if candidate is None]
 
 
-def section(race: Snapshot) -> Section:
-    shown = samples(race)
+def label(validation: Entrant) -> str:
+    number = validation.race["parent_candidate"]
+    return f"candidate {number}" if number else short(text(validation.name.rpartition("/")[2]))
+
+
+def _own_samples(race: Snapshot, runs: pd.DataFrame) -> dict[int, Sample]:
+    numbers = [each["candidate"] for each in race.standings[:TOP] if each["runs"]]
+    return {
+        number: Sample(
+            f"candidate {number}", race.own_kind, runs["cost"][runs["candidate"] == number].to_numpy()
+        )
+        for number in numbers
+    }
+
+
+def _figure(shown: list[Sample], caption: str, axis_label: str) -> Image:
     scale = CostScale(np.concatenate([each.costs for each in shown]))
-    caption = "Boxes span the quartiles and mark the median, whiskers span all runs, and dots are runs."
-    if any(each.kind == "own" for each in shown) and len(race.standings) > 1:
-        caption += " Own runs (blue) favour the candidates that they put first; fresh runs (orange) do not."
-    with drawing(caption + scale.note, height=0.8 + 0.28 * len(shown)) as image:
+    with drawing(caption + scale.note, height=0.8 + 0.26 * len(shown)) as image:
         axes = image.figure.subplots()
         for row, sample in enumerate(shown):
             _box(axes, row, sample, scale)
         labels = [f"{each.label}, {counted(len(each.costs), each.kind + ' run')}" for each in shown]
         axes.set_yticks(range(len(shown)), labels)
-        axes.set(xlabel=race.cost_label, ylim=(len(shown) - 0.4, -0.6))
+        axes.set(xlabel=axis_label, ylim=(len(shown) - 0.4, -0.6))
         axes.grid(axis="x", alpha=0.3)
         scale.apply(axes, "x")
-    return Section("Costs of the best", figures=[image])
+    return image
 
 
 def _box(axes: Any, row: int, sample: Sample, scale: CostScale) -> None:

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from frace.analysis.pages import Image, Section, drawing
-from frace.analysis.report.scales import OWN, WINNER, whole_numbers
+from frace.analysis.report.scales import OWN, WINNER, logarithmic, whole_numbers
 from frace.analysis.report.snapshot import Snapshot
 
 MOST_COLUMNS = 200
-MOST_ROWS = 150
+MOST_ROWS = 150  # more candidates share rows, on a logarithmic axis that keeps the best apart
 MOST_NAMED = 32
-LOG_ABOVE = 60  # candidates
 
 
 def sections(race: Snapshot) -> list[Section]:
@@ -44,7 +43,7 @@ def _field(race: Snapshot) -> Image:
         axes.step(blocks[changes], counts[changes], where="post", color=OWN, lw=1.8, clip_on=False)
         axes.set(xlabel="Block", ylabel=label, xlim=(first, max(blocks[-1], first + 1)))
         _count_axis(axes, counts.max())
-        axes.set_ylim(0.8 if counts.max() > LOG_ABOVE else 0, None)
+        axes.set_ylim(0.8 if counts.max() > MOST_ROWS else 0, None)
         axes.grid(axis="y", alpha=0.3)
         whole_numbers(axes.xaxis)
     return image
@@ -82,7 +81,7 @@ def _rank_map(race: Snapshot) -> Image:
             axes.set_yticks(range(1, count + 1), [each["candidate"] for each in race.standings], fontsize=7)
             axes.set_ylabel("Candidate")
         if 0 < left < count:
-            axes.axhline(left + 0.5, color=WINNER, lw=1.2)
+            axes.axhline(left + 0.5, color=WINNER, lw=1.6)
             image.caption += " Those above the red line survive."
         whole_numbers(axes.xaxis)
         bar = image.figure.colorbar(mesh, ticks=[0, 1], pad=0.015, aspect=25)
@@ -92,9 +91,7 @@ def _rank_map(race: Snapshot) -> Image:
 
 
 def _count_axis(axes: Any, largest: int) -> None:
-    if largest > LOG_ABOVE:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_formatter("{x:,.0f}")
-        axes.tick_params(axis="y", which="minor", labelleft=False)
+    if largest > MOST_ROWS:
+        logarithmic(axes, "y")
     else:
         whole_numbers(axes.yaxis)

@@ -41,8 +41,7 @@ def sections(race: Snapshot) -> list[Section]:
     if trace.optimal is not None:
         share = trace.uses[np.arange(trace.generations), trace.optimal].sum() / trace.uses.sum()
         paragraphs.append(
-            f"It chose the optimal operator for its parent in {share:.0%} of applications; "
-            f"uniform choice would in {1 / len(trace.operators):.0%}."
+            f"Of its choices, {share:.0%} were optimal. Chance gives {1 / len(trace.operators):.0%}."
         )
     return [Section(TITLE, paragraphs, figures=[_figure(trace)])]
 
@@ -56,7 +55,7 @@ def _retraced(spec: dict[str, Any], fingerprint: str, run: dict[str, Any]) -> An
         raise InputError(f"The race was run with {fingerprint}, and this is {target.fingerprint()}.")
     trace = target.trace(run["params"], run["seed"], run["cost"], SECONDS)
     if (trace.generations, trace.solved) != (run["cost"], (run["details"] or {}).get("solved")):
-        raise InputError("A rerun did not give the stored cost. Check the race with `frace audit --rerun`.")
+        raise InputError("A rerun did not give the stored cost. Check the race with frace audit --rerun.")
     return trace
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from frace.analysis.pages import Image, Section, drawing, short
-from frace.analysis.report.scales import FAINT, LARGEST, OWN, WINNER, CostScale
-from frace.analysis.report.snapshot import Snapshot, text
+from frace.analysis.report.scales import FAINT, LARGEST, OWN, WINNER, CostScale, logarithmic
+from frace.analysis.report.snapshot import Snapshot, relative_costs, text
 from frace.analysis.words import counted
 from storage.queries import Record
 
@@ -16,6 +16,7 @@ COLUMNS = 3
 PANELS = 12  # to a figure
 MOST_PARAMETERS = 48
 MOST_DOTS = 1_000
+LEADERS = 20
 MOST_LEVELS = 20
 BINS = 10
 LABEL_ROOM = 36  # the characters that fit side by side under a panel
@@ -47,13 +48,11 @@ def candidate_costs(race: Snapshot) -> tuple[pd.Series, str]:
         tests = (each for each in race.comparisons if each["eliminated"] and each["test"] != "rejected")
         last = min((each["block"] for each in tests), default=runs["block"].max())
         runs = runs[runs["block"] <= last]
-        meaning = f"its median cost on the first {counted(last, 'block')}, before any test had removed one"
-    elif runs["instance"].nunique() == 1:
+        meaning = f"its median cost on the {counted(last, 'block')} that all candidates ran"
+    elif not race.has_instances:
         meaning = "the median cost of its own runs"
     else:
-        # Candidates met different instances, and an easy one must not pass for a good setting.
-        finite = runs["cost"].where(np.isfinite(runs["cost"]))
-        runs = runs.assign(cost=runs["cost"] - finite.groupby(runs["instance"]).transform("median").fillna(0))
+        runs = runs.assign(cost=relative_costs(runs))
         meaning = "the median of its costs, each less the median of all costs on that instance"
     return runs.groupby("candidate")["cost"].median().dropna(), meaning
 
@@ -70,10 +69,11 @@ def _figure(race: Snapshot, parameters: list[Record], ranked: list[Record], cost
     starred = not race.result.all_tied and ranked[0]["survivor"]
     caption += " The star is first in the race." * starred + scale.note
     if len(ranked) > MOST_DOTS:
-        caption += f" About {MOST_DOTS:,} candidates are drawn, evenly by place."
-    columns = min(len(parameters), COLUMNS)
+        caption += f" Only the first {LEADERS} are all drawn; the others are thinned evenly by place."
+    columns = 2 if len(parameters) == 4 else min(len(parameters), COLUMNS)
     rows = math.ceil(len(parameters) / columns)
-    with drawing(caption, height=0.5 + 2.1 * rows) as image:
+    longest = max((len(_label(value)) for each in parameters for value in each.get("values", ())), default=0)
+    with drawing(caption, height=0.4 + (1.9 + 0.07 * longest) * rows) as image:
         panels = image.figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
         heights = scale.place(costs[[each["candidate"] for each in ranked]])
         for axes, parameter in zip(panels, parameters, strict=False):
@@ -81,7 +81,7 @@ def _figure(race: Snapshot, parameters: list[Record], ranked: list[Record], cost
             scale.apply(axes, "y")
         for axes in panels[len(parameters) :]:
             axes.remove()
-        image.figure.supylabel(race.cost_label, fontsize=9)
+        image.figure.supylabel(race.cost_label(relative=race.tuned and race.has_instances), fontsize=9)
     return image
 
 
@@ -97,6 +97,7 @@ def _panel(axes: Any, parameter: Record, ranked: list[Record], heights: np.ndarr
         positions = _levels(axes, values, heights, order)
     survives = np.array([ranked[place]["survivor"] for place in active])
     drawn = np.arange(len(active)) % math.ceil(len(active) / MOST_DOTS) == 0
+    drawn[:LEADERS] = True
     size = 16 if len(active) < 200 else 7
     for chosen, colour, alpha in ((drawn & ~survives, FAINT, 0.55), (drawn & survives, OWN, 0.8)):
         axes.scatter(positions[chosen], heights[chosen], s=size, color=colour, alpha=alpha, linewidths=0)
@@ -112,9 +113,13 @@ def _range(axes: Any, values: np.ndarray, heights: np.ndarray, *, log: bool) -> 
     points = pd.DataFrame({"value": values, "height": heights})
     medians = points.groupby(pd.qcut(values, BINS, labels=False, duplicates="drop")).median()
     axes.plot(medians["value"], medians["height"], color="black", lw=1.2)
-    axes.set_xscale("log" if log else "linear")
-    axes.tick_params(axis="x", which="minor", labelbottom=False)
+    if log and values.max() > 100 * values.min():  # two labelled powers of ten at least
+        logarithmic(axes, "x")
     return values
+
+
+def _label(level: Any) -> str:
+    return f"{level:g}" if type(level) is float else text(level, 16)
 
 
 def _levels(axes: Any, values: list[Any], heights: np.ndarray, order: list[Any]) -> np.ndarray:
@@ -126,7 +131,7 @@ def _levels(axes: Any, values: list[Any], heights: np.ndarray, order: list[Any])
     medians = pd.Series(heights).groupby(positions).median()
     axes.hlines(medians, medians.index - 0.35, medians.index + 0.35, color="black", lw=1.2, zorder=4)
     step = math.ceil(len(levels) / MOST_LEVELS)
-    labels = [f"{each:g}" if type(each) is float else text(each, 16) for each in [*levels.values()][::step]]
+    labels = [_label(each) for each in [*levels.values()][::step]]
     crowded = len(labels) * (1 + max(map(len, labels))) > LABEL_ROOM
     axes.set_xticks(range(0, len(levels), step), labels, rotation=90 * crowded)
     return positions + np.random.default_rng(0).uniform(-0.22, 0.22, len(positions))

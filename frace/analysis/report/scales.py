@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from frace.racing.policy import Floats
 
 OWN, FRESH, WINNER, FAINT = "#3b7dbf", "#e08a1e", "#c8322b", "#9aa5b1"
 
 LARGEST = 1e100  # matplotlib overflows long before floats do
-LOG_FROM = 300  # the ratio of the largest cost to the smallest
+LOG_FROM = 1000  # the ratio of the largest cost to the smallest
 EDGE = 0.08
 
 
@@ -38,12 +38,21 @@ class CostScale:
         return np.clip(np.asarray(costs, dtype=float), *self._edges)
 
     def apply(self, axes: Any, direction: str) -> None:
-        axes.set(**{f"{direction}scale": "log" if self._log else "linear"})
+        if self._log:
+            logarithmic(axes, direction)
         for edge, used in zip(self._edges, self._beyond, strict=True):
             if used:
                 (axes.axvline if direction == "x" else axes.axhline)(edge, color=WINNER, ls=":", lw=1)
         if not self._any_finite:
             axes.set(**{f"{direction}ticks": []})
+
+
+def logarithmic(axes: Any, direction: str) -> None:
+    """matplotlib's own labels for such an axis are formulas, which pages switch off."""
+    axes.set(**{f"{direction}scale": "log"})
+    axis = getattr(axes, f"{direction}axis")
+    axis.set_major_formatter(lambda value, _: f"{value:,g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def whole_numbers(axis: Any) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -36,15 +37,20 @@ class Snapshot:
     def tuned(self) -> bool:
         return self.result.definition["options"]["budget"] is not None
 
+    @cached_property
+    def has_instances(self) -> bool:
+        return self.runs["instance"].nunique() > 1
+
     @property
     def own_kind(self) -> str:
         """A validation is a race too, and its own runs are the fresh ones."""
         fresh = self.result.definition["options"]["fresh_seeds"] and len(self.standings) == 1
         return "fresh" if fresh else "own"
 
-    @property
-    def cost_label(self) -> str:
-        return f"Cost ({'higher' if self.maximize else 'lower'} is better)"
+    def cost_label(self, *, relative: bool = False) -> str:
+        return (
+            f"{'Relative cost' if relative else 'Cost'} ({'higher' if self.maximize else 'lower'} is better)"
+        )
 
 
 def snapshot(name: str, db: Location) -> Snapshot:
@@ -81,8 +87,14 @@ def _instance_numbers(database: Database, race: Record) -> np.ndarray:
     return pd.factorize(np.array([instance for (instance,) in rows], dtype=object))[0]
 
 
+def relative_costs(runs: pd.DataFrame) -> pd.Series:
+    """Each cost less the median of its instance, so that an easy instance cannot pass for a good setting."""
+    finite = runs["cost"].where(np.isfinite(runs["cost"]))
+    return runs["cost"] - finite.groupby(runs["instance"]).transform("median").fillna(0)
+
+
 def text(value: object, longest: int = 300) -> str:
     """A user's value on one line, with what cannot be shown spelt out."""
     whole = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in whole[:longest])
-    return shown + "…" * (len(whole) > longest)
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in whole[: longest + 1])
+    return shown[:longest] + "…" * (len(shown) > longest)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from frace.analysis.comparing import between
 from frace.analysis.pages import Section, Table
-from frace.analysis.report.costs import TOP
+from frace.analysis.report.costs import TOP, label
 from frace.analysis.report.snapshot import Snapshot, text
 from frace.analysis.validation import CONFIDENCE
 from frace.analysis.words import counted, number, settings
@@ -15,9 +15,23 @@ from frace.racing.tuning.reasons import REASONS
 from storage.queries import Record
 
 MOST_COMPARISONS = 60
-MOST_NAMED = 6
+MOST_NAMED = 4
 MOST_VALIDATED = 8
-LONGEST_SETTINGS = 1_000
+SHORT_SETTINGS = 100
+LONGEST_ARGUMENTS = 20_000
+
+
+class _Exact(Table):
+    """Its figures are rounded as on the terminal."""
+
+    @property
+    def rows(self) -> list[list[str]]:
+        shown = self.frame.head(self.most_rows).itertuples(index=False)
+        return [[_cell(value) for value in row] for row in shown]
+
+
+def _cell(value: Any) -> str:
+    return "–" if pd.isna(value) else number(value) if isinstance(value, float) else str(value)
 
 
 def result(race: Snapshot) -> Section:
@@ -27,26 +41,25 @@ def result(race: Snapshot) -> Section:
     if stored.all_tied or not (stored.survivors and stored.survivors[0].runs):
         paragraphs = [field, f"{ending} {effort}"]
     else:
-        ready = f"Ready to use: {text(stored.arguments, LONGEST_SETTINGS)}"
+        ready = f"Ready to use: {text(stored.arguments, LONGEST_ARGUMENTS)}"
         paragraphs = [_sentence(race), f"{ending} {field} {effort}", *[ready] * bool(stored.best.params)]
     best = race.standings[:TOP]
-    figures = ["runs", "mean_rank", "median", "mean"]
-    figures += ["fresh_runs", "fresh_median", "fresh_mean"] * any(each["fresh_runs"] for each in best)
     rows = [
-        {key: each[key] for key in ("place", "candidate")}
-        | {"params": text(settings(each["params"]), 120), "survivor": "yes" if each["survivor"] else "no"}
-        | {key: each[key] for key in figures}
+        {"candidate": each["candidate"], "params": text(settings(each["params"]), SHORT_SETTINGS)}
+        | {"survivor": "yes" if each["survivor"] else "no"}
+        | {key: each[key] for key in ("runs", "mean_rank", "median", "mean", "fresh_median")}
         for each in best
     ]
-    caption = f"The first {len(best)} of {counted(len(race.standings), 'candidate')}."
-    if len(race.standings) > 1:
+    caption = f"The first {TOP} of {len(race.standings):,} candidates." * (len(race.standings) > TOP)
+    if len(race.standings) > 1 and len(race.runs):
         caption += " Median and mean come from the race's own runs, which favour those that it put first."
     return Section("Result", paragraphs, [_table(rows, caption)])
 
 
 def _sentence(race: Snapshot) -> str:
     best = race.result.best
-    who = f"Candidate {best.candidate} ({text(settings(best.params), LONGEST_SETTINGS)})"
+    params = settings(best.params)
+    who = f"Candidate {best.candidate}" + f" ({text(params)})" * (len(params) <= SHORT_SETTINGS)
     own = f"{number(best.median)} on its {counted(best.runs, race.own_kind + ' run')}"
     if len(race.standings) == 1:
         verb = "is the only one"
@@ -77,12 +90,13 @@ def comparisons(race: Snapshot) -> Section:
     made = race.comparisons
     if not made:
         return Section("Comparisons", ["The race has made no comparison."])
+    removing = sum(bool(each["eliminated"]) for each in made)
     telling = [each for each in made if each["eliminated"] or each is made[-1]]
     paragraphs = [
-        f"The race made {counted(len(made), 'comparison')}, and {sum(bool(each['eliminated']) for each in made):,} "
-        "removed candidates. `frace why` gives any candidate's margin.",
+        f"The race made {counted(len(made), 'comparison')}, and {removing:,} removed candidates. "
+        "The command frace why gives any candidate's margin.",
         *(
-            f"A candidate that left by {key}: {REASONS[key]}"
+            f"If a candidate left by the test “{key}”: {REASONS[key]}"
             for key in REASONS
             if any(each["test"] == key for each in telling)
         ),
@@ -94,12 +108,16 @@ def comparisons(race: Snapshot) -> Section:
         telling = telling[:half] + telling[-half:]
     rows = [
         {key: each[key] for key in ("comparison", "block", "test")}
-        | {"compared": len(each["candidates"]) or None, "p": each["p_value"]}
+        | {"compared": len(each["candidates"]) or None, "p": _rounded(each["p_value"])}
         | {key: each[key] for key in ("critical_difference", "best")}
         | {"eliminated": _some(each["eliminated"])}
         for each in telling
     ]
     return Section("Comparisons", paragraphs, [_table(rows, caption, MOST_COMPARISONS)])
+
+
+def _rounded(p: float | None) -> float | None:
+    return p and float(f"{p:.3g}")
 
 
 def _some(candidates: list[int]) -> str:
@@ -112,10 +130,7 @@ def fresh(race: Snapshot) -> list[Section]:
         return []
     baselines = [each for each in race.validated if not each.race["parent_candidate"]]
     shown = [each for each in race.validated if each.race["parent_candidate"]][:MOST_VALIDATED] + baselines
-    labels = {
-        each.name: "candidate " * bool(each.race["parent_candidate"]) + each.name.rpartition("/")[2]
-        for each in shown
-    }
+    labels = {each.name: label(each) for each in shown}
     figures = [
         {
             "entrant": labels[each.name],
@@ -133,12 +148,12 @@ def fresh(race: Snapshot) -> list[Section]:
         {key: labels.get(pair[key], "not shown") for key in ("first", "second", "better")}
         | {"shift": _interval(pair, "shift")}
         | {"superiority": "{superiority:.2f} [{superiority_low:.2f}, {superiority_high:.2f}]".format(**pair)}
-        | {"p": pair["p_holm"]}
+        | {"p": _rounded(pair["p_holm"])}
         for pair in compared.pairs
     ]
     caption = (
-        "Shift is the typical cost of the first less that of the second, and superiority the chance that a run "
-        "of the first beats one of the second, with 95% intervals. p carries Holm's correction."
+        "Shift is the typical cost of the first less that of the second, and superiority the chance that a "
+        "run of the first beats one of the second, with 95% intervals. p carries Holm's correction."
     )
     return [Section("Fresh runs", compared.notes, [_table(figures, ""), _table(pairs, caption)])]
 
@@ -182,4 +197,4 @@ def _entries(entries: dict[str, Any], kind: str) -> Table:
 
 def _table(rows: list[Record], caption: str, most_rows: int = 50) -> Table:
     frame = pd.DataFrame(rows).dropna(axis=1, how="all")
-    return Table(frame.rename(columns=lambda name: name.replace("_", " ")), caption, most_rows)
+    return _Exact(frame.rename(columns=lambda name: name.replace("_", " ")), caption, most_rows)

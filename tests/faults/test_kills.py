@@ -1,0 +1,48 @@
+import os
+import signal
+
+import pytest
+
+import frace
+from tests.faults.campaign import Driver, campaign, write_race
+from tests.support import cli, stored_runs, wait_until
+
+HANGING = """
+import subprocess, time
+from pathlib import Path
+
+def cost(job):
+    if job.block == 2:
+        subprocess.Popen(["sleep", "600"], start_new_session=True)
+        Path(__file__).with_name("hanging").touch()
+        return 9**9**9  # holds the GIL for hours
+    return job.params["x"]
+"""
+
+
+@pytest.mark.parametrize(("kind", "kills"), [("race", 4), ("tune", 3), ("validate", 2), ("study", 2)])
+def test_a_few_kills(tmp_path, kind, kills):
+    campaign(kind, tmp_path, kills, seed=0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["race", "tune", "validate", "study"])
+def test_500_kills(tmp_path, kind):
+    campaign(kind, tmp_path, 125, seed=1)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_hung_target_that_forked_ends_with_its_driver(tmp_path, db, sent):
+    driver = Driver("run", "file", write_race(tmp_path, HANGING), "--db", db, "--jobs", 2)
+    wait_until(lambda: (tmp_path / "hanging").exists() and stored_runs("r", db))
+    assert frace.load("r", db=db).status == "running"
+    if sent == signal.SIGINT:
+        second = cli("resume", "r", "--db", db)
+        assert (second.returncode, "already running" in second.stderr) == (2, True)
+    os.killpg(driver.pid, sent)
+    stderr = driver.finish()
+    assert frace.load("r", db=db).status == "interrupted"
+    if sent != signal.SIGKILL:
+        assert driver.returncode == 130
+        assert f"frace resume r --db {db}" in stderr
+        assert "Traceback" not in stderr
