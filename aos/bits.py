@@ -67,9 +67,12 @@ def flag_index(flags: int) -> int:
     return flags
 
 
-def scramble(counter: int) -> int:
+def stride(counter: int) -> int:
+    return counter + STRIDE & WORD
+
+
+def scramble(word: int) -> int:
     """The random word that belongs to a counter. Compiled code sees it as signed, so mask after shifting."""
-    word = counter * STRIDE & WORD
     for shift, factor in MIXING:
         word = (word ^ word >> shift) * factor & WORD
     return word

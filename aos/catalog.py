@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 import numbers
+from collections.abc import Callable
 from typing import Any
 
 from aos.credit import SCHEMES
@@ -15,7 +16,7 @@ from aos.road import RoyalRoad
 from aos.rules import AdaptivePursuit, Bandit, DynamicBandit, ProbabilityMatching, Rule
 
 PROBLEM_CLASSES: dict[str, type[Problem]] = {"long-k-path": LongPath, "royal-road": RoyalRoad}
-RULE_CLASSES: dict[str, type[Rule]] = {
+RULE_CLASSES: dict[str, Callable[..., Rule]] = {
     "pm": ProbabilityMatching,
     "ap": AdaptivePursuit,
     "mab": Bandit,
@@ -52,7 +53,7 @@ RANGES: dict[str, tuple[type, float, float]] = {
 
 def number(name: str, value: Any, kind: type, least: float = 0, most: float = math.inf) -> Any:
     """`value` as a plain int or float, if it is one in the range."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < 1e300
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and -1e300 < value < 1e300
     if not (is_number and least <= value <= most and (kind is float or value == int(value))):
         limits = f"from {least} to {most:,}" if most < math.inf else f"of {least} or more"
         raise SettingError(f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number {limits}.")

@@ -19,14 +19,9 @@ def pick(condition: bool, chosen: int, otherwise: int) -> int:
     return chosen if condition else otherwise
 
 
-def usually(value: int, guess: int) -> int:
-    """Returns `value`, but lets the processor run ahead with `guess`, and turn back if that was wrong."""
+def foreseen(value: int) -> int:
+    """Keeps the branch that leads here a branch, so that the processor learns its pattern and runs ahead."""
     return value
-
-
-def foreseen(place: int, items: list[float]) -> int:
-    """Returns `place`, but through a branch for each item, so that the processor learns its pattern."""
-    return place
 
 
 def out_of_line(method: Method) -> Method:

@@ -102,9 +102,11 @@ class LongPath(Problem):
 
     def generation(self, strategy: Strategy, random: Random) -> None:
         parent, parent_score = self.parent, self.best
+        for operator in range(len(self.mutations)):
+            self.mutations[operator].stock(random)
         for _ in range(OFFSPRING):
             operator = strategy.select(random)
-            mask = self.mutations[operator].draw(random)
+            mask = self.mutations[operator].draw()
             child = parent ^ mask
             score = self.score(child, count_ones(mask))
             gain = 0.0

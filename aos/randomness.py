@@ -2,7 +2,7 @@
 
 import hashlib
 
-from aos.bits import scramble
+from aos.bits import scramble, stride
 
 HALF = 2**32 - 1
 
@@ -14,18 +14,30 @@ class Random:
 
     def word(self) -> int:
         """64 random bits."""
-        self.counter += 1
+        self.counter = stride(self.counter)
         return scramble(self.counter)
 
     def below(self, limit: int) -> int:
         return (self.word() & HALF) * (limit & HALF) >> 32
 
-    def fill_below(self, numbers: list[int], count: int, limit: int) -> None:
-        """Draw the first `count` numbers, or one more, in a loop that compiles to vector instructions."""
-        for i in range((count + 1) >> 1):
-            word = self.word()
-            numbers[2 * i] = (word & HALF) * (limit & HALF) >> 32
-            numbers[2 * i + 1] = (word >> 32 & HALF) * (limit & HALF) >> 32
+    def fill_below(self, numbers: list[int], limit: int) -> None:
+        """Fill a list whose length is a multiple of 4, in loops that compile to vector instructions."""
+        half, quarter = len(numbers) >> 1, len(numbers) >> 2
+        limit &= HALF
+        # What a draw leaves of 32 bits serves a second one, if that skews no pair's chance by over 2^-16.
+        if limit <= 2**8 or (limit <= 2**16 and limit & (limit - 1) == 0):
+            for i in range(quarter):
+                word = self.word()
+                low, high = (word & HALF) * limit, (word >> 32 & HALF) * limit
+                numbers[i], numbers[i + quarter] = low >> 32 & HALF, high >> 32 & HALF
+                numbers[i + half] = (low & HALF) * limit >> 32 & HALF
+                numbers[i + half + quarter] = (high & HALF) * limit >> 32 & HALF
+        else:
+            for i in range(half):
+                word = self.word()
+                numbers[i] = (word & HALF) * limit >> 32 & HALF
+                numbers[i + half] = (word >> 32 & HALF) * limit >> 32 & HALF
 
     def uniform(self) -> float:
-        return (self.word() & (2**53 - 1)) * 2.0**-53
+        """Strictly between 0 and 1."""
+        return (self.word() & (2**53 - 1) | 1) * 2.0**-53

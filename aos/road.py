@@ -46,7 +46,8 @@ def _best_bonus(complete: int, u_star: int, u: int) -> int:
 @functools.lru_cache(maxsize=4)
 def _heads(k: int, b: int, g: int) -> list[int]:
     width = _block_width(k, b)
-    heads, head = [], 0
+    heads: list[int] = []
+    head = 0
     for place in range(2**k * (b + g) - 1):
         region, offset = divmod(place, b + g)
         head |= (offset < b) << (region * width + offset)
@@ -110,7 +111,8 @@ class RoyalRoad(Problem):
         self.scores = [[0] * (POPULATION + 1) for _ in range(2)]
         self.mutations = [Mutation(full, rate=1 / 100), Mutation(full, rate=1 / 30)]
         self.crossovers = [Crossover(full, _heads(k, b, g), cuts) for cuts in (1, 2, 4, UNIFORM, 0)]
-        self.bonuses = np.zeros(2**blocks if blocks <= TABULATED_BLOCKS else 0, np.int64)
+        narrow = np.int16 if self.optimum < 2**15 else np.int64  # The table should stay in the fastest cache.
+        self.bonuses = np.zeros(2**blocks if blocks <= TABULATED_BLOCKS else 0, narrow)
 
     def bonus(self, complete: int) -> int:
         total = 0
@@ -121,10 +123,6 @@ class RoyalRoad(Problem):
                 complete &= complete >> (1 << level)
         return total
 
-    def bonus_index(self, complete: int) -> int:
-        """Mixed, since sets that differ only in high bits would crowd into one set of the processor's cache."""
-        return flag_index(complete ^ complete >> 7)
-
     def score(self, string: int) -> int:
         filled, crowded = crowded_blocks(string, self.m, self.full)
         complete = crowded_blocks(string, self.b - 1, self.full)[1]
@@ -134,13 +132,13 @@ class RoyalRoad(Problem):
             crowded ^ complete
         )
         if len(self.bonuses):
-            return part + self.bonuses[self.bonus_index(complete)]
+            return part + int(self.bonuses[flag_index(complete)])
         return part + self.bonus(complete)
 
     def start(self, random: Random) -> None:
         for flags in range(len(self.bonuses)):
             complete = push_word(self.aligned[0], flags) & self.aligned[0]
-            self.bonuses[self.bonus_index(complete)] = self.bonus(complete)
+            self.bonuses[flags] = self.bonus(complete)
         strings, scores = self.strings[0], self.scores[0]
         for i in range(POPULATION):
             for _ in range(self.words):
@@ -158,7 +156,11 @@ class RoyalRoad(Problem):
     def generation(self, strategy: Strategy, random: Random) -> None:
         parents, parent_scores = self.strings[self.turn], self.scores[self.turn]
         children, scores = self.strings[1 - self.turn], self.scores[1 - self.turn]
-        random.fill_below(self.entrants, len(self.entrants), POPULATION)
+        random.fill_below(self.entrants, POPULATION)
+        for operator in range(len(self.crossovers)):
+            self.crossovers[operator].stock(random)
+        for kind in range(len(self.mutations)):
+            self.mutations[kind].stock(random)
         made = 0
         while made < POPULATION:
             operator = strategy.select(random)
@@ -166,10 +168,10 @@ class RoyalRoad(Problem):
             # Mutation is a crossover that swaps nothing and whose second child is dropped.
             crossing = operator != MUTATION
             mutation = self.mutations[int(not crossing)]
-            swapped = (parents[mother] ^ parents[father]) & self.crossovers[operator].draw(random)
-            flips = mutation.take(2, random)
-            first = parents[mother] ^ swapped ^ mutation.masks[flips]
-            second = parents[father] ^ swapped ^ mutation.masks[flips + 1]
+            swapped = (parents[mother] ^ parents[father]) & self.crossovers[operator].draw()
+            flips = mutation.take(1 + crossing)
+            first = parents[mother] ^ swapped ^ mutation.ring[flips]
+            second = parents[father] ^ swapped ^ mutation.ring[flips + 1]
             children[made], children[made + 1] = first, second
             first_score, second_score = self.score(first), self.score(second)
             scores[made], scores[made + 1] = first_score, second_score

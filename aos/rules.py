@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from aos.bits import count_ones, lowest_one
-from aos.hints import foreseen, out_of_line, pick, rarely, usually
+from aos.hints import foreseen, out_of_line, pick, rarely
 from aos.randomness import Random
 
 # Smaller numbers become zero: denormal numbers are slow, and decay never takes them to zero.
@@ -24,23 +24,24 @@ class Rule:
     def update(self, operator: int, reward: float, random: Random) -> None:
         raise NotImplementedError
 
-    def leaders(self, values: list[float]) -> int:
-        """A bit for each place that holds the largest value."""
+    def arg_max(self, values: list[float], random: Random) -> int:
+        """The place of the largest value. Ties are broken uniformly."""
         top = values[0]
         for j in range(1, len(values)):
             top = values[j] if values[j] > top else top
         leaders = 0
         for j in range(len(values)):
-            leaders |= int(values[j] == top) << j
-        return leaders
+            if values[j] >= top:
+                leaders = foreseen(leaders | 1 << j)
+        return self.any_of(leaders, len(values), random)
 
-    def any_of(self, leaders: int, operators: int, random: Random) -> int:
+    def any_of(self, places: int, operators: int, random: Random) -> int:
         """The place of one of the bits, chosen uniformly."""
-        if rarely(leaders & (leaders - 1) != 0):
-            skipped = random.below(count_ones(leaders))
+        if rarely(places & (places - 1) != 0):
+            skipped = random.below(count_ones(places))
             for j in range(operators - 1):
-                leaders = pick(j < skipped, leaders & (leaders - 1), leaders)
-        return lowest_one(leaders)
+                places = pick(j < skipped, places & (places - 1), places)
+        return lowest_one(places)
 
 
 class QualityRule(Rule):
@@ -102,10 +103,10 @@ class AdaptivePursuit(QualityRule):
     def __init__(self, operators: int, p_min: float, alpha: float, beta: float) -> None:
         super().__init__(operators, p_min, alpha)
         self.inertia = 1 - beta
-        self.best = 0
         # The update of the probabilities is linear, so it holds for their running totals too.
+        # A total that should reach zero rests just above, far below any draw, which saves a test a step.
         self.pulls = [
-            [beta * ((j + 1) * p_min + (j >= best) * self.spare) for j in range(operators - 1)]
+            [beta * ((j + 1) * p_min + (j >= best) * self.spare) + TINY for j in range(operators - 1)]
             for best in range(operators)
         ]
 
@@ -114,11 +115,9 @@ class AdaptivePursuit(QualityRule):
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_quality(operator, reward)
-        self.best = usually(self.leaders(self.quality), self.best)
-        pull = self.pulls[self.any_of(self.best, len(self.quality), random)]
+        pull = self.pulls[self.arg_max(self.quality, random)]
         for j in range(len(self.bounds)):
-            bound = self.inertia * self.bounds[j] + pull[j]
-            self.bounds[j] = 0.0 if bound < TINY else bound
+            self.bounds[j] = self.inertia * self.bounds[j] + pull[j]
 
 
 @functools.cache
@@ -136,7 +135,8 @@ class Reach:
     def __init__(self, scaling: float) -> None:
         self.scaling = scaling
         self.place = 0
-        self.start = TABULATED
+        self.start = float(TABULATED)
+        self.steps = np.arange(BATCH, dtype=float)  # Few processors convert integers in vectors.
         self.logarithm = self.first_logarithm = float(_logarithms()[TABULATED])
         # The first values stay, for restarts. The batch behind them moves on.
         self.values = np.append(scaling * np.sqrt(_logarithms()[:TABULATED]), np.zeros(BATCH))
@@ -154,12 +154,12 @@ class Reach:
         if self.place == TABULATED:
             self.start, self.logarithm = TABULATED, self.first_logarithm
         for i in range(BATCH):
-            self.values[TABULATED + i] = self.scaling * math.sqrt(self.logarithm_after(i))
-        self.logarithm = self.logarithm_after(BATCH)
+            self.values[TABULATED + i] = self.scaling * math.sqrt(self.logarithm_after(self.steps[i]))
+        self.logarithm = self.logarithm_after(float(BATCH))
         self.start += BATCH
         self.place = TABULATED
 
-    def logarithm_after(self, steps: int) -> float:
+    def logarithm_after(self, steps: float) -> float:
         """By the series of 2 artanh(t), which these terms exhaust since t is below 1/16."""
         t = steps / (2 * self.start + steps)
         s = t * t
@@ -170,7 +170,7 @@ class Bandit(Rule):
     """UCB: the best mean reward plus a bonus for operators that were seldom tried."""
 
     def __init__(self, operators: int, scaling: float) -> None:
-        self.exploring = True  # Some operator may be untried.
+        self.untried = 2**operators - 1  # A bit for each.
         self.counts = [0.0] * operators
         self.means = [0.0] * operators
         self.spreads = [0.0] * operators  # 1 / sqrt(count)
@@ -182,27 +182,25 @@ class Bandit(Rule):
 
     def select(self, random: Random) -> int:
         operators = len(self.scores)
-        if rarely(self.exploring):
-            self.exploring = False
-            for j in range(operators):
-                self.exploring |= self.counts[j] == 0
-                self.scores[j] = -self.counts[j]
-        if not rarely(self.exploring):
-            reach = self.reach.values[self.reach.place]
-            for j in range(operators):
-                self.scores[j] = self.means[j] + reach * self.spreads[j]
-        return foreseen(self.any_of(self.leaders(self.scores), operators, random), self.scores)
+        if rarely(self.untried != 0):
+            return self.any_of(self.untried, operators, random)
+        reach = self.reach.values[self.reach.place]
+        for j in range(operators):
+            self.scores[j] = self.means[j] + reach * self.spreads[j]
+        return self.arg_max(self.scores, random)
 
     def update(self, operator: int, reward: float, random: Random) -> None:
         self.learn_mean(operator, reward)
 
     def learn_mean(self, operator: int, reward: float) -> None:
         self.reach.step()
+        if rarely(self.untried != 0):
+            self.untried &= ~(1 << operator)
         self.means[operator] += (reward - self.means[operator]) * self.next_shares[operator]
         self.spreads[operator] = self.next_spreads[operator]
         self.counts[operator] += 1
         self.next_shares[operator] = 1 / (self.counts[operator] + 1)
-        self.next_spreads[operator] = math.sqrt(self.next_shares[operator])
+        self.next_spreads[operator] = math.sqrt(self.counts[operator] + 1) * self.next_shares[operator]
 
 
 class DynamicBandit(Bandit):
@@ -221,7 +219,7 @@ class DynamicBandit(Bandit):
         peak = drift if drift > self.peaks[operator] else self.peaks[operator]
         self.peaks[operator] = peak
         if rarely(peak - drift > self.gamma):
-            self.exploring = True
+            self.untried = (1 << len(self.counts)) - 1
             self.reach.restart()
             for j in range(len(self.counts)):
                 self.counts[j] = self.means[j] = self.drifts[j] = self.peaks[j] = 0.0

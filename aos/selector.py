@@ -16,10 +16,8 @@ def adaptive(rule: str, operators: int, settings: dict[str, Any]) -> Strategy:
         # This is uniform choice. Being `naive` itself, all its copies tie instead of competing on luck.
         return Uniform(0, operators)
     parameters = {name: settings[name] for name in catalog.rule_parameters(rule)}
-    return Adaptive(
-        catalog.RULE_CLASSES[rule](operators, **parameters),
-        Credit(operators, settings["credit"], settings["window"]),
-    )
+    credit = Credit(operators, settings["credit"], settings["window"])
+    return Adaptive(catalog.RULE_CLASSES[rule](operators, **parameters), credit)
 
 
 class Selector:

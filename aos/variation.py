@@ -14,37 +14,49 @@ from aos.bits import Bits, bit_at, push_word, set_bit, with_bit
 from aos.hints import out_of_line, pick, rarely
 from aos.randomness import Random
 
-BATCH = 256
+BATCH = 128
+HITS = 64
 # The `cuts` of a crossover that decides each bit by itself.
 UNIFORM = -1
 MOST_CUTS = 4
 
 
 class Operator:
+    """Masks wait in a ring of two batches. Call `stock` before each generation, which may take a batch."""
+
     def __init__(self, full: Bits) -> None:
-        self.drawn = 0
+        self.drawn = self.stocked = 0
         self.full = full
         self.empty = full.like(0)
         self.width = full.blocks * full.block_width
+        self.ring = [self.empty] * (2 * BATCH + 1)  # One spare, to look past the last.
         self.masks = [self.empty] * BATCH
 
-    def take(self, count: int, random: Random) -> int:
-        """The index of the next `count` masks. Always ask for the same power of two."""
-        index = self.drawn & (BATCH - 1)
-        if rarely(index == 0):
-            self.refill(random)
+    def stock(self, random: Random) -> None:
+        if rarely(self.stocked - self.drawn < BATCH):
+            self.restock(random)
+
+    @out_of_line
+    def restock(self, random: Random) -> None:
+        self.fill(random)
+        start = self.stocked & BATCH
+        for index in range(BATCH):
+            self.ring[start + index] = self.masks[index] & self.full
+            self.masks[index] = self.empty
+        self.stocked += BATCH
+
+    def take(self, count: int) -> int:
+        """The index in the ring of the next `count` masks. Always ask for the same number."""
+        index = self.drawn & (2 * BATCH - 1)
         self.drawn += count
         return index
 
-    def draw(self, random: Random) -> int:
-        return self.masks[self.take(1, random)]
+    def draw(self) -> int:
+        return self.ring[self.take(1)]
 
-    def refill(self, random: Random) -> None:
+    def fill(self, random: Random) -> None:
+        """Draw a batch into `masks`, which are empty."""
         raise NotImplementedError
-
-    def clear(self) -> None:
-        for index in range(BATCH):
-            self.masks[index] = self.empty
 
 
 @functools.lru_cache(maxsize=16)
@@ -71,11 +83,10 @@ class Mutation(Operator):
         self.length = full.bit_length()
         self.count = count
         self.places = [0] * BATCH
+        self.hits = [0] * HITS
         self.least, self.distribution = _hits(BATCH * self.width, rate)
 
-    @out_of_line
-    def refill(self, random: Random) -> None:
-        self.clear()
+    def fill(self, random: Random) -> None:
         if self.count:
             self.flip_exactly(random)
         else:
@@ -84,7 +95,7 @@ class Mutation(Operator):
     def flip_exactly(self, random: Random) -> None:
         """Floyd's sampling: it needs no second tries, so the whole batch moves in step."""
         for last in range(self.length - self.count, self.length):
-            random.fill_below(self.places, BATCH, last + 1)
+            random.fill_below(self.places, last + 1)
             for index in range(BATCH):
                 mask, place = self.masks[index], self.places[index]
                 self.masks[index] = with_bit(mask, pick(bit_at(mask, place) == 1, last, place))
@@ -96,14 +107,11 @@ class Mutation(Operator):
             found += pick(self.distribution[found + step - 1] <= draw, step, 0)
             step >>= 1
         left = self.least + found
-        while left:
-            hits = pick(left < BATCH, left, BATCH)
-            random.fill_below(self.places, hits, BATCH * self.width)
-            for hit in range(hits):
-                set_bit(self.masks, self.places[hit], self.full)
-            left -= hits
-        for index in range(BATCH):
-            self.masks[index] &= self.full
+        while left > 0:
+            random.fill_below(self.hits, BATCH * self.width)
+            for hit in range(min(left, HITS)):
+                set_bit(self.masks, self.hits[hit], self.full)
+            left -= HITS
 
 
 class Crossover(Operator):
@@ -118,22 +126,20 @@ class Crossover(Operator):
         self.places = [[0] * BATCH for _ in range(MOST_CUTS)]
         self.heads = heads
 
-    @out_of_line
-    def refill(self, random: Random) -> None:
-        self.clear()
+    def fill(self, random: Random) -> None:
         if self.cuts == UNIFORM:
             for _ in range(self.width >> 6):
                 for index in range(BATCH):
-                    self.masks[index] = push_word(self.masks[index], random.word()) & self.full
+                    self.masks[index] = push_word(self.masks[index], random.word())
         for cut in range(self.cuts):
             self.add_cut(cut, random)
 
     def add_cut(self, cut: int, random: Random) -> None:
         """Floyd's sampling again."""
         places, last = self.places[cut], len(self.heads) - self.cuts + cut
-        random.fill_below(places, BATCH, last + 1)
+        random.fill_below(places, last + 1)
         for earlier in range(cut):
             for index in range(BATCH):
-                places[index] = pick(places[index] == self.places[earlier][index], last, places[index])
+                places[index] = max(places[index], last * (places[index] == self.places[earlier][index]))
         for index in range(BATCH):
             self.masks[index] ^= self.heads[places[index]]

@@ -1,5 +1,6 @@
 """Where the attributes of an object lie in memory."""
 
+import functools
 import hashlib
 import struct
 import sys
@@ -26,8 +27,8 @@ class Address(types.Type):
 
 
 class ObjectType(Address):
-    def __init__(self, cls: type, fields: dict[str, tuple[types.Type, int]]) -> None:
-        self.cls, self.fields = cls, fields
+    def __init__(self, cls: type, fields: tuple[tuple[str, types.Type, int], ...]) -> None:
+        self.cls, self.fields = cls, {name: (kind, offset) for name, kind, offset in fields}
         super().__init__(f"{cls.__name__}_{digest(cls.__module__, fields)}")
 
 
@@ -59,23 +60,25 @@ class Packed(NamedTuple):
     data: bytes
 
 
+SCALARS = {bool: (types.boolean, "?"), int: (types.int64, "q"), float: (types.float64, "d")}
+
+# Every run packs its strategy, and making a numba type takes longer than all the rest of that.
+_list_type, _object_type = functools.cache(ListType), functools.cache(ObjectType)
+
+
 def pack(value: Any, owner: str = "") -> Packed:
     """`owner` names the attribute that holds the value."""
+    if scalar := SCALARS.get(type(value)):
+        return Packed(scalar[0], struct.pack(scalar[1], value))
     match value:
         case Packed():
             return value
         case Bits():
             kind = BitsType(value.block_width, value.blocks)
             return Packed(kind, value.to_bytes(kind.width // 8, sys.byteorder))
-        case bool():
-            return Packed(types.boolean, struct.pack("?", value))
-        case int():
-            return Packed(types.int64, struct.pack("q", value))
-        case float():
-            return Packed(types.float64, struct.pack("d", value))
         case np.ndarray():
             return Packed(
-                ListType(from_dtype(value.dtype), value.itemsize, len(value), owner), value.tobytes()
+                _list_type(from_dtype(value.dtype), value.itemsize, len(value), owner), value.tobytes()
             )
         case list():
             return _pack_list(value, owner)
@@ -83,19 +86,18 @@ def pack(value: Any, owner: str = "") -> Packed:
 
 
 def _pack_list(items: list[Any], owner: str) -> Packed:
-    packed = [pack(item, owner) for item in items]
-    kind, first = packed[0]
-    if any(item.kind != kind for item in packed):
+    kinds, data = zip(*[pack(item, owner) for item in items], strict=True)
+    if kinds.count(kinds[0]) < len(kinds):
         raise TypeError(f"The items of {owner} differ in type or size.")
-    return Packed(ListType(kind, len(first), len(items), owner), b"".join(item.data for item in packed))
+    return Packed(_list_type(kinds[0], len(data[0]), len(items), owner), b"".join(data))
 
 
 def _pack_object(value: Any) -> Packed:
-    fields, chunks, offset = {}, [], 0
+    fields, chunks, offset, cls = [], [], 0, type(value)
     for name, attribute in vars(value).items():
-        kind, data = pack(attribute, f"{type(value).__name__}.{name}")
+        kind, data = pack(attribute, f"{cls.__name__}.{name}")
         gap = -offset % min(CACHE_LINE, 1 << (len(data) // 2).bit_length())
-        fields[name] = kind, offset + gap
+        fields.append((name, kind, offset + gap))
         chunks += [bytes(gap), data]
         offset += gap + len(data)
-    return Packed(ObjectType(type(value), fields), b"".join([*chunks, bytes(-offset % CACHE_LINE)]))
+    return Packed(_object_type(cls, tuple(fields)), b"".join([*chunks, bytes(-offset % CACHE_LINE)]))

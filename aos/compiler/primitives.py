@@ -143,10 +143,15 @@ def _flag_index(flags: BitsType) -> Any:
     return types.int64(flags), lambda _, builder, flags: _resize(builder, flags, WORD)
 
 
+@builtin(bits.stride, types.Integer)
+def _stride(counter: types.Type) -> Any:
+    # numba's own addition promises LLVM that it never overflows.
+    return types.int64(types.int64), lambda _, builder, counter: builder.add(counter, WORD(bits.STRIDE))
+
+
 @builtin(bits.scramble, types.Integer)
 def _scramble(counter: types.Type) -> Any:
-    def generate(_: Any, builder: ir.IRBuilder, counter: ir.Value) -> ir.Value:
-        word = builder.mul(counter, WORD(bits.STRIDE))
+    def generate(_: Any, builder: ir.IRBuilder, word: ir.Value) -> ir.Value:
         for shift, factor in bits.MIXING:
             word = builder.mul(builder.xor(word, builder.lshr(word, WORD(shift))), WORD(factor))
         return word
