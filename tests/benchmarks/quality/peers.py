@@ -3,10 +3,12 @@
 import json
 import subprocess
 import warnings
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 
+from frace.racing.statistics import ranks
 from frace.space import Categorical, Integer, Ordinal, Real
 from frace.space.dimension import holds
 from frace.space.expressions import Expression
@@ -22,7 +24,7 @@ say <- function(block, configuration) {
   cat("@", block, unlist(lapply(configuration[parameters$names], as.character)), "\\n")
   flush(stdout())
 }
-parameters <- readParameters(text = commandArgs(TRUE)[1])
+parameters <- readParameters(text = commandArgs(TRUE)[1], digits = as.integer(commandArgs(TRUE)[5]))
 numbers <- as.integer(commandArgs(TRUE)[-1])
 run <- function(experiment, scenario) {
   say(experiment$instance, experiment$configuration)
@@ -39,7 +41,9 @@ say(0, best[1, ])
 def irace(problem, budget, seed, rscript):
     parameters = problem.space.parameters
     text = "\n".join(irace_line(name, parameter) for name, parameter in parameters.items())
-    command = [rscript, "-e", IRACE, text, str(problem.blocks or budget), str(budget), str(seed + 1)]
+    smallest = min((each.low for each in parameters.values() if isinstance(each, Real) and each.log), default=1)
+    digits = 4 if smallest >= 1e-4 else 8  # its default of 4 cannot hold a smaller bound
+    command = [rscript, "-e", IRACE, text, *map(str, [problem.blocks or budget, budget, seed + 1, digits])]
     runs = 0
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout:
@@ -78,7 +82,7 @@ def optuna(problem, budget, seed):
         sampler = optuna.samplers.TPESampler(seed=seed, multivariate=True, group=True)
         study = optuna.create_study(sampler=sampler, pruner=optuna.pruners.WilcoxonPruner(p_threshold=0.1))
     rng, runs, best = np.random.default_rng(seed), 0, None
-    with mock.patch("optuna.pruners._wilcoxon.ss.wilcoxon", remembering(scipy.stats.wilcoxon)):
+    with mock.patch("optuna.pruners._wilcoxon.ss.wilcoxon", enumerating(scipy.stats.wilcoxon)):
         while runs < budget:
             trial = study.ask()
             candidate, costs = suggest(trial, problem.space), {}
@@ -114,14 +118,17 @@ def suggest(trial, space):
     return {name: value for name, (value,) in row.items() if value is not MISSING}
 
 
-def remembering(wilcoxon, known={}):  # noqa: B006
-    """The same test, computed once for each set of signed ranks: with ties it can take seconds."""
+def enumerating(wilcoxon):
+    """SciPy's test. Where ties make it try every sign pattern, which takes it seconds, this does so at once."""
 
     def test(differences, **options):
         sizes = np.abs(differences)
-        key = tuple(np.sort(np.sign(differences) * np.searchsorted(np.sort(sizes), sizes, "right")))
-        if key not in known:
-            known[key] = wilcoxon(differences, **options)
-        return known[key]
+        if len(sizes) > 13 or (sizes.all() and len(set(sizes)) == len(sizes)):
+            return wilcoxon(differences, **options)
+        ranked = ranks(sizes[None])[0]
+        sums = np.zeros(1)
+        for rank in ranked[sizes > 0]:
+            sums = np.concatenate([sums, sums + rank])
+        return SimpleNamespace(pvalue=np.mean(sums >= ranked[differences > 0].sum()))
 
     return test
