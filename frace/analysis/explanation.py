@@ -57,7 +57,8 @@ def _fate(answer: Record, race: Record) -> str:
         return f"{who} survived, but the costs could not tell any candidates apart. {ending}"
     if answer["place"] > 1:
         return f"{who} survived all its {runs}, in place {answer['place']} of {race['survivors']}. {ending}"
-    among = f", with the lowest rank sum among {race['survivors']} survivors" if race["survivors"] > 1 else ""
+    merit = "lowest rank sum" if race["options"]["budget"] is None else "best estimate from all runs"
+    among = f", with the {merit} among {race['survivors']} survivors" if race["survivors"] > 1 else ""
     return f"{who} won after {runs}{among}. {ending}"
 
 

@@ -14,6 +14,7 @@ from frace.driver.state import RaceState
 from frace.errors import InputError, choose
 from frace.files.instances import read_instances
 from frace.options import Options, checked
+from frace.racing import tuning
 from frace.space import Space
 from frace.targets import Target, stored_form
 from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
@@ -76,7 +77,7 @@ def request(target: AnyTarget, space: AnySpace, name: str | None, options: Mappi
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {
+    return {"python": platform.python_version(), "tuner": tuning.VERSION} | {
         name: importlib.metadata.version(name) for name in LIBRARIES
     }
 

@@ -23,9 +23,6 @@ class Draws:
     def normal(self, *shape: int) -> Floats:
         return ndtri(self.uniform(*shape))
 
-    def below(self, limit: int, *shape: int) -> Ints:
-        return (self.uniform(*shape) * limit).astype(np.int64)
-
     def latin_hypercube(self, rows: int, columns: int) -> Floats:
         """Points that fall once into each of `rows` slices of every axis."""
         slices = np.argsort(self.uniform(rows, columns), axis=0, kind="stable")

@@ -4,12 +4,9 @@ import math
 from dataclasses import dataclass
 
 FINALISTS = 8
-FINAL_SHARE = 0.2
-FIRST_SHARE = 0.12
-STEPS = 18
-PER_PARAMETER = 1.5
-BASE = 12
-MOST_FIRST = 400
+FIRST_SHARE, FINAL_SHARE = 0.12, 0.2  # of the budget
+STEPS = 18  # of the search, and more under a budget of over 8,100
+BATCH, BATCH_PER_PARAMETER, LARGEST_BATCH = 12, 1.5, 48  # the candidates of a search step
 
 
 @dataclass(frozen=True)
@@ -41,11 +38,8 @@ class Plan:
         runs = max(int(FINAL_SHARE * self.budget), min(3 * self.min_runs, self.budget // 2))
         return int(min(runs, FINALISTS * (self.limit - self.search(self.budget)[1])))
 
-    def finalists(self, runs_left: int) -> int:
-        return min(max(runs_left // int(min(self.min_runs, self.limit)), 2), FINALISTS)
-
     def _batch(self) -> int:
-        return int(min(BASE + PER_PARAMETER * self.parameters, 48))
+        return int(min(BATCH + BATCH_PER_PARAMETER * self.parameters, LARGEST_BATCH))
 
     def _shape(self, runs: int, wanted: float) -> tuple[int, int]:
         blocks = int(min(max(round(runs / max(wanted, 1)), 1), self.limit))

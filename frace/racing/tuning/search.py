@@ -1,44 +1,47 @@
 """Where to look next."""
 
+from itertools import islice
+
 import numpy as np
 
 from frace.racing.policy import Floats
-from frace.racing.tuning.draws import Draws, Ints
+from frace.racing.tuning.breeding import breed
+from frace.racing.tuning.draws import Draws
 from frace.racing.tuning.evidence import Batch, Evidence, normal_scores
 from frace.racing.tuning.features import Layout
-from frace.racing.tuning.ledger import Candidate, Ledger, Step
 from frace.racing.tuning.model import Model
+from frace.racing.tuning.roster import Candidate, Roster, Step
 from frace.racing.tuning.sampler import Sampler
 from frace.space import Space
 
 PARENTS = 16
-POOL = 160
-HEAT = 1.0
-ROOM = 160
-ROOM_PER = 10
-MOST_MODELLED = 64
-CLIMBS = 1
+BROOD = 60
+OPTIMISM = 4  # in standard deviations
+MOST_MODELLED = 64  # of a step's candidates; any more are bred without asking the model
+# A fit takes time in the cube of its rows, so the oldest steps are forgotten.
+ROWS, ROWS_PER_PARAMETER, MOST_ROWS = 160, 16, 700
 
 
 class Search:
-    def __init__(self, space: Space, ledger: Ledger, seed: int) -> None:
-        self._space, self._ledger = space, ledger
-        self._draws = Draws(seed)
-        self.sampler = Sampler(space, ledger, self._draws)
+    def __init__(self, space: Space, roster: Roster, seed: int) -> None:
+        self._space, self._roster, self._draws = space, roster, Draws(seed)
+        self.sampler = Sampler(space, roster, self._draws)
         self._layout = Layout(space)
         self._model = Model(self._layout)
-        self._evidence = Evidence(min(ROOM + ROOM_PER * len(space.parameters), 450))
+        self._evidence = Evidence(min(ROWS + ROWS_PER_PARAMETER * len(space.parameters), MOST_ROWS))
         self._points: dict[int, Floats] = {}
+        self._latest: list[int] = []
         self._complete: list[int] = []
         self.estimates: dict[int, float] = {}  # best first
 
     def learn(self, step: Step, *, complete: bool, watched: list[int]) -> None:
         """`complete`: the step has every block, so its costs compare directly with earlier such steps."""
-        ledger, room = self._ledger, self._evidence.room
+        roster, room = self._roster, self._evidence.room
+        self._latest = step.candidates
         numbers = list(dict.fromkeys([*self._complete, *step.candidates])) if complete else step.candidates
-        costs = ledger.costs(Step(numbers, step.blocks))
+        costs = roster.costs(Step(numbers, step.blocks))
         scores = normal_scores(costs)
-        exact = dict(zip(numbers, scores.tolist(), strict=True))
+        exact = dict(zip(numbers, scores.tolist(), strict=True)) if complete else {}
         if len(numbers) > room:
             kept = np.sort(np.argsort(scores, kind="stable")[:room])
             numbers, scores = np.array(numbers)[kept].tolist(), normal_scores(costs[:, kept])
@@ -47,80 +50,78 @@ class Search:
         self._evidence.add(batch, replace=complete)
         sample = self._evidence.sample()
         self._model.fit(sample)
-        if not complete:
-            numbers = list(dict.fromkeys([*watched, *step.candidates, *sample.candidates.tolist()]))
-            values = self._model.estimate(self._locate(numbers), np.array(numbers))
-            exact = dict(zip(numbers, values.tolist(), strict=True))
-        order = sorted(exact, key=exact.__getitem__)
-        self.estimates = {number: exact[number] for number in order if number not in ledger.rejected}
+        numbers = list(dict.fromkeys([*watched, *step.candidates, *sample.candidates.tolist()]))
+        values = self._model.estimate(self._locate(numbers), np.array(numbers))
+        estimates = dict(zip(numbers, values.tolist(), strict=True)) | exact
+        order = sorted(estimates, key=estimates.__getitem__)
+        self.estimates = {number: estimates[number] for number in order if number not in roster.rejected}
+
+    def leaders(self, count: int) -> list[int]:
+        return list(islice(self.estimates, count))
 
     def choose(self, count: int, blocks: list[int]) -> list[int]:
         """Up to `count` candidates, old or new, that are worth running on `blocks`."""
-        ledger = self._ledger
-        parents = list(self.estimates)[:PARENTS]
-        chosen: list[int] = []
-        if parents:
+        roster, chosen = self._roster, []
+        if parents := self.leaders(PARENTS):
             points = self._locate(parents)
-            bred = self._space.decode(self._offspring(points, POOL))
-            pool = self._eligible([*ledger.settings(parents), *bred], blocks)
-            if pool:
-                chosen = [ledger.enter(each) for each in self._promising(pool, min(count, MOST_MODELLED))]
+            if pool := self._eligible([*roster.settings(parents), *self._offspring(points)], blocks):
+                promising = self._promising(pool, min(count, len(pool), MOST_MODELLED), len(blocks))
+                chosen = [roster.enter(each) for each in promising]
             if len(chosen) < count:
-                more = self._eligible(self._space.decode(self._breed(points, 2 * count)), blocks)
-                more = [each for each in more if ledger.find(each) is None]
-                chosen += [ledger.enter(each) for each in more[: count - len(chosen)]]
+                chosen += roster.enter_new(self._children((points, 2 * count)), count - len(chosen))
         return chosen + self.sampler.untried(count - len(chosen))
 
-    def _offspring(self, parents: Floats, count: int) -> Floats:
-        for _ in range(CLIMBS):
-            bred = self._breed(parents, count)
-            values = self._model.estimate(bred, np.zeros(count, int))
-            parents = np.vstack(
-                [parents[: PARENTS // 2], bred[np.argsort(values, kind="stable")[: PARENTS // 2]]]
-            )
-        return self._breed(parents, count)
+    def _offspring(self, parents: Floats) -> list[Candidate]:
+        """Two generations, the second from those of the first that might be best or are expected to be."""
+        brood = self._children((parents, BROOD), (self._locate(self._latest), BROOD))
+        if not brood:
+            return []
+        points = self._encode(brood)
+        means, spreads = (each[1:] for each in self._model.gaps(np.vstack([parents[:1], points])))
+        bold, safe = (
+            np.argsort(values.round(6), kind="stable")[:PARENTS]
+            for values in (means - OPTIMISM * spreads, means)
+        )
+        second = self._children((points[bold], BROOD), (points[safe], BROOD // 2))
+        return [brood[position] for position in [*bold, *safe[:4]]] + second
 
-    def _breed(self, parents: Floats, count: int) -> Floats:
-        draws, columns = self._draws, parents.shape[1]
-        first, second, third = parents[(draws.uniform(3, count) ** 1.5 * len(parents)).astype(int)]
-        children = np.where(draws.uniform(count, columns) < 0.5 * draws.uniform(count, 1), second, first)
-        fresh = draws.uniform(count, columns)
-        children = np.where(np.isnan(children), np.where(np.isnan(second), fresh, second), children)
-        rate = np.maximum(draws.uniform(count, 1) ** 2, 1.5 / max(columns, 1))
-        changed = draws.uniform(count, columns) < rate
-        scale = 0.5 * draws.uniform(count, 1) ** 2
-        moved = children + changed * scale * draws.normal(count, columns)
-        moved += np.nan_to_num(second - third) * np.maximum(draws.uniform(count, 1) - 0.5, 0)
-        switched = changed & (draws.uniform(count, columns) < 0.2 + scale)
-        children = np.where(self._layout.levels > 0, np.where(switched, fresh, children), moved)
-        children = np.where(draws.uniform(count, 1) < 0.1, fresh, children)
-        return np.clip(np.round(children, 8), 0, 1)
+    def _children(self, *families: tuple[Floats, int]) -> list[Candidate]:
+        units = [breed(parents, count, self._layout.levels > 0, self._draws) for parents, count in families]
+        return [each for each in self._space.decode(np.vstack(units)) if each is not None]
 
-    def _eligible(self, candidates: list[Candidate | None], blocks: list[int]) -> list[Candidate]:
-        ledger, wanted = self._ledger, set(blocks)
-        distinct = {tuple(each.items()): each for each in candidates if each is not None}
+    def _eligible(self, candidates: list[Candidate], blocks: list[int]) -> list[Candidate]:
+        roster, wanted = self._roster, set(blocks)
         return [
             each
-            for each in distinct.values()
-            if (number := ledger.find(each)) is None
-            or not (number in ledger.rejected or ledger.blocks_of(number).keys() >= wanted)
+            for each in {tuple(each.items()): each for each in candidates}.values()
+            if (number := roster.find(each)) is None
+            or not (number in roster.rejected or roster.blocks_of(number).keys() >= wanted)
         ]
 
-    def _promising(self, pool: list[Candidate], count: int) -> list[Candidate]:
-        """Thompson sampling: the best of the pool in each of `count` worlds that the evidence allows."""
-        numbers: Ints = np.array([self._ledger.find(each) or 0 for each in pool])
-        normal = HEAT * self._draws.normal(min(count, len(pool)), len(pool))
-        worlds = self._model.imagine(self._encode(pool), numbers, normal)
-        chosen = []
-        for world in worlds:
-            chosen.append(int(world.argmin()))
-            worlds[:, chosen[-1]] = np.inf
+    def _promising(self, pool: list[Candidate], count: int, blocks: int) -> list[Candidate]:
+        """The expected best, then those that could beat it by most.
+
+        Each choice shrinks the doubt about its neighbours as its runs will, so that the choices differ.
+        """
+        numbers = np.array([self._roster.find(each) or 0 for each in pool])
+        means, covariance = self._model.posterior(self._encode(pool), numbers)
+        best = int(means.round(6).argmin())
+        covariance = covariance - covariance[best] - covariance[best][:, None] + covariance[best, best]
+        variances, explained = covariance.diagonal().copy(), np.zeros((count, len(pool)))
+        chosen = [best]
+        for turn in range(1, count):
+            means[chosen[-1]] = np.inf
+            variances = np.maximum(variances, 1e-9)
+            chosen.append(pick := int((means - OPTIMISM * np.sqrt(variances)).round(6).argmin()))
+            doubt = np.sqrt(variances[pick] + self._model.noise / blocks)
+            explained[turn] = (covariance[pick] - explained[:, pick] @ explained) / doubt
+            variances -= explained[turn] ** 2
         return [pool[position] for position in chosen]
 
     def _encode(self, candidates: list[Candidate]) -> Floats:
-        return np.round(self._space.encode(candidates), 10)
+        return self._space.encode(candidates).round(10)
 
     def _locate(self, numbers: list[int]) -> Floats:
         if new := [number for number in numbers if number not in self._points]:
-            self._points.update(zip(new, self._encode(self._ledger.settings(new)), strict=True))
+            self._points.update(zip(new, self._encode(self._roster.settings(new)), strict=True))
         return np.array([self._points[number] for number in numbers])

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import cache
-from itertools import islice
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -11,16 +11,19 @@ from threadpoolctl import ThreadpoolController
 from frace.errors import InputError
 from frace.racing.policy import Comparison, Floats, Placing, Run
 from frace.racing.statistics import compare, ranks
-from frace.racing.tuning.ledger import Ledger, Step
 from frace.racing.tuning.plan import FINALISTS, Plan
+from frace.racing.tuning.roster import Roster, Step
 from frace.racing.tuning.search import Search
 from frace.space import Space
 
-VERSION = "1"  # raise it with any change that alters a race's runs or decisions
 LEAST_BUDGET = 4
-BY_MODEL = True
 
 _libraries = cache(ThreadpoolController)
+
+
+def _one_thread() -> AbstractContextManager:
+    """Sums must not depend on the number of cores, and the workers need those."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 class Tuner:
@@ -42,21 +45,21 @@ class Tuner:
             raise InputError(f"A budget of {budget} is too small. This space needs at least {least} runs.")
         self._budget, self._max_runs, self._blocks = budget, max_runs, blocks
         self._min_runs, self._confidence, self._parameters = min_runs, confidence, len(space.parameters)
-        self._ledger = Ledger(space)
-        self.candidates = self._ledger.candidates
-        self._search = Search(space, self._ledger, seed)
+        self._roster = Roster()
+        self.candidates = self._roster.candidates
+        self._search = Search(space, self._roster, seed)
         self._survivors: list[int] = []
         self._eliminated: dict[int, None] = {}  # worst first
         self._mean_ranks: dict[int, float] = {}
-        self._final: Step | None = None
+        self._in_final = self._raised_in_final = False
         self._settled = 0  # the runs spent when the race last ended
         self._cursor = self._last_block = 0
         count, width = self._plan().first(len(space.start))
-        first = [self._ledger.enter(each) for each in space.start]
+        first = [self._roster.enter(each) for each in space.start]
         first += self._search.sampler.untried(count - len(first))
         if not first:
             raise InputError(
-                "No allowed candidate was found. Loosen the forbidden combinations, or give a starting candidate."
+                "No allowed candidate was found. Loosen the forbidden combinations, or give one to start with."
             )
         self._begin(Step(first, self._next_blocks(min(width, min_runs) if len(first) == 1 else width)))
 
@@ -64,32 +67,38 @@ class Tuner:
         return list(self._runs)
 
     def tell(self, costs: Floats) -> list[Comparison]:
-        comparisons = []
-        if rejected := self._ledger.record(self._runs, costs):
-            comparisons.append(Comparison(self._step.blocks[-1], "rejected", None, [], [], rejected))
+        made = []
+        if rejected := self._roster.record(self._runs, costs):
+            made.append(Comparison(self._step.blocks[-1], "rejected", None, [], [], rejected))
             self._eliminate(rejected)
-        with _libraries().limit(limits=1, user_api="blas"):
+        self._runs = []
+        with _one_thread():
             complete = len(self._step.blocks) == self._limit()
             self._search.learn(self._step, complete=complete, watched=self._survivors)
-            if self._final is None:
-                comparisons += self._screen(list(islice(self._search.estimates, FINALISTS)))
-            return comparisons + self._advance()
+            if not self._in_final:
+                made += self._screen(self._search.leaders(FINALISTS))
+                self._go_on()
+            if not self._runs:
+                made += self._conclude()
+            if self._raised_in_final and not self._runs:
+                self._go_on()
+        return made
 
     def ahead(self, *, certain: bool) -> Iterator[Run]:
         return iter(())
 
     def set_limits(self, *, max_runs: int | None, budget: int | None) -> None:
-        committed = self._ledger.spent + len(self._runs)
+        committed = self._roster.spent + len(self._runs)
         if budget is None or budget < committed:
             raise InputError(f"This race needs a budget of at least {committed}, the runs that it has begun.")
         if max_runs is not None and max_runs < self._last_block:
             raise InputError(
                 f"This race has reached block {self._last_block}, so max-runs cannot be {max_runs}."
             )
-        self._budget, self._max_runs = budget, max_runs
+        self._budget, self._max_runs, self._raised_in_final = budget, max_runs, self._in_final
         if not self._runs:
-            with _libraries().limit(limits=1, user_api="blas"):
-                self._search_step() or self._final_step()
+            with _one_thread():
+                self._go_on()
 
     def ranking(self) -> list[Placing]:
         placed = {*self._survivors, *self._eliminated}
@@ -100,88 +109,90 @@ class Tuner:
         ]
 
     def runs_left(self) -> int:
-        return self._budget - self._ledger.spent if self._runs else 0
+        return self._budget - self._roster.spent if self._runs else 0
 
     def stop_reason(self) -> str:
         if not self._survivors:
             return "the target rejected every candidate"
-        return f"the budget of {self._budget} runs was spent"
+        if len(self.candidates) - len(self._roster.rejected) == 1:
+            return "there was only one candidate" + " that the target accepted" * bool(self._roster.rejected)
+        if self._budget - self._roster.spent < FINALISTS:
+            return f"the budget of {self._budget:,} runs was spent"
+        return f"the best candidates had run on every block, and the limit is {self._limit():,}"
 
     def _limit(self) -> float:
         return min(self._blocks or math.inf, self._max_runs or math.inf)
 
     def _plan(self) -> Plan:
-        size = self._search.sampler.size - len(self._ledger.rejected)
+        size = self._search.sampler.size - len(self._roster.rejected)
         return Plan(self._budget - self._settled, self._parameters, size, self._limit(), self._min_runs)
 
     def _next_blocks(self, count: int) -> list[int]:
+        """New blocks; once they have run out, the same ones again, for candidates that lack them."""
         limit = self._limit()
         return [int(turn % limit) + 1 for turn in range(self._cursor, self._cursor + count)]
 
-    def _begin(self, step: Step) -> bool:
-        self._step, self._runs = step, self._ledger.missing(step)
+    def _begin(self, step: Step) -> None:
+        self._step, self._runs = step, self._roster.missing(step)
         self._cursor, self._last_block = step.blocks[-1], max(self._last_block, *step.blocks)
-        return bool(self._runs)
 
-    def _advance(self) -> list[Comparison]:
-        self._runs = []
-        if self._final is None and self._search_step():
-            return []
-        if self._final is None and self._final_step():
-            return []
-        self._settled = self._ledger.spent
-        return self._conclude()
+    def _go_on(self) -> None:
+        """Begin a search step or else the final, if any run is left to make."""
+        self._in_final = self._raised_in_final = False
+        if step := self._search_step():
+            self._begin(step)
+        elif step := self._final_step():
+            self._in_final = True
+            self._begin(step)
 
-    def _search_step(self) -> bool:
+    def _search_step(self) -> Step | None:
         plan = self._plan()
-        if plan.size < 2:
-            return False
-        left = self._budget - self._ledger.spent - plan.reserve()
-        if left < 2:
-            return False
+        if plan.size < 2 or (left := self._budget - self._roster.spent - plan.reserve()) < 2:
+            return None
         count, width = plan.search(left)
         blocks = self._next_blocks(width)
         chosen = self._search.choose(count, blocks)
-        if chosen:
-            self._final = None
-        return bool(chosen) and self._begin(Step(chosen, blocks))
+        return Step(chosen, blocks) if chosen else None
 
-    def _final_step(self) -> bool:
-        left = self._budget - self._ledger.spent
-        finalists = list(islice(self._search.estimates, self._plan().finalists(left)))
-        if not finalists:
-            return False
-        most = min(self._limit(), self._min_runs if len(finalists) == 1 else left + self._last_block)
-        blocks = []
-        for block in self._next_blocks(int(most)):
-            left -= sum(block not in self._ledger.blocks_of(number) for number in finalists)
+    def _final_step(self) -> Step | None:
+        """As many leaders as can each have enough blocks for a test, or else two."""
+        for count in range(FINALISTS, 1, -1):
+            finalists = self._search.leaders(count)
+            blocks = self._affordable(finalists) if finalists else []
+            if len(blocks) >= min(self._min_runs, self._limit()):
+                break
+        return Step(finalists, blocks) if blocks else None
+
+    def _affordable(self, finalists: list[int]) -> list[int]:
+        left, blocks = self._budget - self._roster.spent, []
+        most = self._min_runs if len(finalists) == 1 else left + self._last_block
+        for block in self._next_blocks(int(min(most, self._limit()))):
+            left -= sum(block not in self._roster.blocks_of(number) for number in finalists)
             if left < 0:
                 break
             blocks.append(block)
-        if not blocks:
-            return False
-        self._final = Step(finalists, blocks)
-        return self._begin(self._final)
+        return blocks
 
     def _conclude(self) -> list[Comparison]:
-        estimates = self._search.estimates
-        if self._final is None:
+        """Order the finalists by the model, and drop those that the final's own runs show to be worse."""
+        self._settled = self._roster.spent
+        if not self._in_final:
             return []
-        finalists = [number for number in estimates if number in self._final.candidates]
+        finalists = [number for number in self._search.estimates if number in self._step.candidates]
+        made = self._screen(finalists or self._search.leaders(1))
         if not finalists:
-            return self._screen(list(islice(estimates, 1)))
-        comparisons = self._screen(finalists)
-        costs = self._ledger.costs(Step(finalists, self._final.blocks))
+            return made
+        costs = self._roster.costs(Step(finalists, self._step.blocks))
         self._mean_ranks = dict(zip(finalists, ranks(costs).mean(axis=0).tolist(), strict=True))
-        if not BY_MODEL:
-            self._survivors.sort(key=self._mean_ranks.__getitem__)
         if len(finalists) > 1 and len(costs) >= self._min_runs:
-            verdict = compare(costs, self._confidence)
-            comparisons.append(verdict.comparison(self._final.blocks[-1], np.array(finalists)))
-            self._eliminate(comparisons[-1].eliminated)
-        return comparisons
+            made.append(
+                compare(costs, self._confidence).comparison(self._step.blocks[-1], np.array(finalists))
+            )
+            self._eliminate(made[-1].eliminated)
+        return made
 
     def _screen(self, leaders: list[int]) -> list[Comparison]:
+        """Make `leaders` the survivors. One that had left comes back."""
         estimates = self._search.estimates
         judged = {*leaders, *self._survivors, *self._step.candidates}
         numbers = [number for number in estimates if number in judged]

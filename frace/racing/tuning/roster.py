@@ -1,12 +1,12 @@
 """The candidates so far, and the costs that they have had."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from frace.racing.policy import Floats, Run
-from frace.space import Space
 
 Candidate = dict[str, Any]
 
@@ -18,9 +18,8 @@ class Step(NamedTuple):
     blocks: list[int]
 
 
-class Ledger:
-    def __init__(self, space: Space) -> None:
-        self._space = space
+class Roster:
+    def __init__(self) -> None:
         self.candidates: list[Candidate] = []
         self.rejected: set[int] = set()
         self.spent = 0
@@ -37,6 +36,11 @@ class Ledger:
             self.candidates.append(candidate)
             self._costs.append({})
         return number
+
+    def enter_new(self, candidates: Iterable[Candidate | None], count: int) -> list[int]:
+        """Enter the first `count` that are not here yet."""
+        new = (each for each in candidates if each is not None and self.find(each) is None)
+        return [self.enter(each) for each in islice(new, count)]
 
     def settings(self, numbers: Iterable[int]) -> list[Candidate]:
         return [self.candidates[number - 1] for number in numbers]
