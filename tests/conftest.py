@@ -12,6 +12,7 @@ settings.register_profile("frace", deadline=None, derandomize=True, database=Non
 settings.load_profile("frace")
 
 os.environ.pop("FRACE_DB", None)  # no test may reach the developer's own database
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of processes would each compile frace
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # A background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that.

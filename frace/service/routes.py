@@ -117,7 +117,8 @@ async def stop(service: Served, name: Name) -> Response:
 @router.post("/races/{name}/resume", response_model=Progress, status_code=202)
 async def resume(service: Served, name: Name, wanted: Resume | None = None) -> Response:
     """Queue a race again, or extend a finished one."""
-    return Answer(await service.call("change", service.races.resume, name, wanted or Resume()), 202)
+    wanted = wanted or Resume.model_validate({})
+    return Answer(await service.call("change", service.races.resume, name, wanted), 202)
 
 
 @router.get("/races/{name}/best", response_model=list[frace.Standing])

@@ -88,8 +88,9 @@ class Runner:
             self._deaths[entry.race_id, entry.ticket] += 1
             if self._deaths[entry.race_id, entry.ticket] < STARTS:
                 return
+        ending = ("failed", storable(str(error))) if error else ("finished", None)
         with self._database.write() as connection:
-            queue.end(connection, entry, "failed" if error else "finished", error and storable(str(error)))
+            queue.end(connection, entry, *ending)
 
     def _follow_queue(self) -> None:
         with self._database.read() as connection:

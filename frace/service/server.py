@@ -34,7 +34,7 @@ def serve(db: Location, host: str, port: int, jobs: int | None, folder: Path | N
         raise InputError(f"There is no folder {folder}. Name the one that holds the race files.")
     with _listen(host, port) as listener, opened(db, create=True) as database:
         location = str(database.path or database.url.render_as_string(hide_password=False))
-        settings = Settings(location, folder and str(folder.resolve()), cores)
+        settings = Settings(location, str(folder.resolve()) if folder else None, cores)
         address, port = listener.getsockname()[:2]
         private = ipaddress.ip_address(address).is_loopback
         if not private:

@@ -41,7 +41,9 @@ say(0, best[1, ])
 def irace(problem, budget, seed, rscript):
     parameters = problem.space.parameters
     text = "\n".join(irace_line(name, parameter) for name, parameter in parameters.items())
-    smallest = min((each.low for each in parameters.values() if isinstance(each, Real) and each.log), default=1)
+    smallest = min(
+        (each.low for each in parameters.values() if isinstance(each, Real) and each.log), default=1
+    )
     digits = 4 if smallest >= 1e-4 else 8  # its default of 4 cannot hold a smaller bound
     command = [rscript, "-e", IRACE, text, *map(str, [problem.blocks or budget, budget, seed + 1, digits])]
     runs = 0
