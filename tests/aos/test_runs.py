@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
-from scipy.stats import binom, ks_2samp
+from scipy.stats import ks_2samp
 
 import aos
-from aos.optimal import optimal_plan
+from tests.benchmarks.optimal import predicted
 from tests.support import ROOT
 
 SUBSET = json.loads((ROOT / "tests/data/run-lengths.json").read_text())["settings"]
@@ -69,12 +69,10 @@ def assert_optimal_wins(length, runs):
     sizes = PATH | {"length": length, "cap": 10**7}
     optimal = lengths(runs, **sizes, selection="optimal")
     error = optimal.std() / runs**0.5
-    # A random string has a binomial number of zeros, and is almost never on the path.
-    predicted = binom.pmf(range(length), length, 0.5) @ optimal_plan(3, length).generations_left[:length]
-    assert abs(optimal.mean() - predicted) < 4 * error
+    assert abs(optimal.mean() - predicted(length)) < 4 * error
     rivals = [{"selection": "naive"}, *({"selection": "fixed", "operator": each} for each in range(5))]
     for rival in rivals:
-        capped = lengths(runs // 4, **sizes | {"cap": int(10 * predicted)}, **rival)
+        capped = lengths(runs // 4, **sizes | {"cap": int(10 * predicted(length))}, **rival)
         assert optimal.mean() < capped.mean(), rival
 
 

@@ -3,7 +3,8 @@
 python -m tests.benchmarks.overhead [--rscript PATH] [--repeats 3] [--million]
 
 Each measurement is a fresh process. Neither tuner is charged for starting its interpreter or loading its
-libraries; frace is charged for starting its worker, creating its database and storing every run.
+libraries. frace is charged for creating its database and storing every run, and is shown with and without the
+start of its worker, which is one more interpreter.
 """
 
 import argparse
@@ -51,7 +52,10 @@ def cost(job):
 
 
 def measure_frace(method, kind, runs):
+    import filelock  # noqa: F401
+
     import frace.racing.tuning.tuner
+    from frace.workers.slot import Slot
 
     race, real = frace.race, frace.Real(0, 1)
     template = "./runner {candidate} 1 {seed} {instance} --x {x} --y {y} --n {n} --c {c}"
@@ -61,9 +65,18 @@ def measure_frace(method, kind, runs):
     else:
         side = [step / 10 for step in range(math.ceil(math.sqrt(runs / 500)))]
         space, options = {"x": side, "y": side, "n": range(5, 55, 5), "c": list("abc")}, {}
-    started = time.perf_counter()
+    run, first = Slot.run, []
+
+    def first_run_timed(slot, batch):
+        Slot.run, begun = run, time.perf_counter()
+        reports = run(slot, batch)
+        first.append(time.perf_counter() - begun)
+        return reports
+
+    Slot.run, started = first_run_timed, time.perf_counter()
     result = race(target, space, instances=range(100), jobs=1, **options)
-    print((time.perf_counter() - started) / result.total_runs)
+    taken = time.perf_counter() - started
+    print(taken / result.total_runs, (taken - first[0]) / result.total_runs)
 
 
 def bare_runner(folder, runs=2000):
@@ -85,7 +98,7 @@ def per_run(command, kind):
         (folder / "irace.R").write_text(IRACE)
         own = bare_runner(folder) if kind == "command" else 0
         output = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
-        return 1000 * (float(output.split()[-1]) - own)
+        return [1000 * (float(word) - own) for word in output.splitlines()[-1].split()]
 
 
 def main():
@@ -98,21 +111,18 @@ def main():
     if options.child:
         return measure_frace(*options.child[:2], int(options.child[2]))
     cases = [("function", 10_000), ("function", 50_000), ("command", 10_000)]
-    print(
-        "| Target | Runs | irace, ms | `tune`, ms | Ratio | `race`, ms | Ratio |\n|---|--:|--:|--:|--:|--:|--:|"
-    )
+    print("| Target | Runs | irace | `tune` | Once started | `race` | Once started |\n|---" + "|--:" * 6 + "|")
     for kind, runs in cases + [("function", 1_000_000)] * options.million:
         commands = [
             [sys.executable, __file__, "--child", method, kind, str(runs)] for method in ("tune", "race")
         ]
         if (kind, runs) in cases:
             commands.append([options.rscript, "irace.R", kind, str(runs)])
-        rounds = [[per_run(command, kind) for command in commands] for _ in range(options.repeats)]
-        tune, race, *irace = map(statistics.median, zip(*rounds, strict=True))
-        cells = [f"{own:.3f} | " + (f"{own / irace[0]:.2f}" if irace else "") for own in (tune, race)]
-        print(
-            f"| {kind} | {runs:,} | {f'{irace[0]:.3f}' if irace else ''} | {' | '.join(cells)} |", flush=True
-        )
+        rounds = [[ms for each in commands for ms in per_run(each, kind)] for _ in range(options.repeats)]
+        medians = list(map(statistics.median, zip(*rounds, strict=True)))
+        irace = medians.pop() if (kind, runs) in cases else None
+        cells = [f"{own:.3f}" + (f" ({own / irace:.2f})" if irace else "") for own in medians]
+        print(f"| {kind} | {runs:,} | {f'{irace:.3f}' if irace else ''} | {' | '.join(cells)} |", flush=True)
     return None
 
 

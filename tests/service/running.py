@@ -97,14 +97,14 @@ class Service:
     def statuses(self):
         return {race["name"]: race["status"] for race in self.client.get("api/races").json()}
 
-    def wait_for(self, name, **wanted):
+    def wait_for(self, name, seconds=60, /, **wanted):
         def reached():
             time.sleep(0.1)
             progress = self.get(name).json()
             assert progress["status"] != "failed" or wanted.get("status") == "failed", progress["message"]
             return wanted.items() <= progress.items() and progress
 
-        return wait_until(reached)
+        return wait_until(reached, seconds)
 
 
 def _path(name, action):
