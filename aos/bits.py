@@ -6,7 +6,7 @@ In plain Python a bit string is an int. `aos.compiler.primitives` gives each fun
 from typing import Self
 
 WORD = 2**64 - 1
-# The constants of SplitMix64 (Steele, Lea and Flood, with Stafford's mixer): a stride, then shifts and factors.
+# SplitMix64 (Steele, Lea and Flood, with Stafford's mixer): a stride, then shifts and factors.
 STRIDE = 0x9E3779B97F4A7C15
 MIXING = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
 

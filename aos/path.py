@@ -89,7 +89,7 @@ class LongPath(Problem):
         return position
 
     def score(self, string: int, flips: int) -> int:
-        """The fitness; but a mere copy of the parent, with no `flips`, can gain nothing and may score less."""
+        """The fitness; but a copy of the parent, with no `flips`, can gain nothing and may score less."""
         # One comparison for both conditions: a branch on `flips` alone could not be predicted.
         if rarely(self.strays(string) * self.length < flips):
             return self.length + self.position(string)

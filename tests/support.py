@@ -74,6 +74,7 @@ class InstantWorkers:
     """Workers within this process. Given a seed, they finish in random order and hand some tasks back."""
 
     batch_seconds = 0.02
+    spare = 1
 
     def __init__(self, target, slots=1, seed=None):
         self._target, self._slots = target, slots

@@ -93,7 +93,8 @@ def _pack_list(items: list[Any], owner: str) -> Packed:
 
 
 def _pack_object(value: Any) -> Packed:
-    fields, chunks, offset, cls = [], [], 0, type(value)
+    cls: type = type(value)
+    fields, chunks, offset = [], [], 0
     for name, attribute in vars(value).items():
         kind, data = pack(attribute, f"{cls.__name__}.{name}")
         gap = -offset % min(CACHE_LINE, 1 << (len(data) // 2).bit_length())

@@ -33,7 +33,7 @@ class Dispatcher:
         if self._step != self._state.step:
             self._plan()
         slots = self._workers.slots()
-        while len(self._batches) < slots and (batch := self._next_batch(slots)):
+        while len(self._batches) < slots + self._workers.spare and (batch := self._next_batch(slots)):
             self._in_flight.update(batch)
             self._batches[self._workers.submit(tasks(self._state, batch))] = batch
 
@@ -69,8 +69,8 @@ class Dispatcher:
         batch = [self._queue.popleft() for _ in range(min(share, len(self._queue)))]
         if not self._queue:
             batch += islice(self._certain, self._batch_size - len(batch))
-        # A lone worker is never idle for lack of work, so it wastes none.
-        if not batch and slots > 1:
+        # Only an idle slot risks a run in vain, and a lone one is never idle for lack of work.
+        if not batch and slots > max(len(self._batches), 1):
             batch += islice(self._likely, share)
         return batch
 

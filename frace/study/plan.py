@@ -66,9 +66,9 @@ class Plan:
             "credit": (self.credits, CREDITS),
         }
         options = {key: ",".join(some) for key, (some, every) in subsets.items() if len(some) < len(every)}
-        options |= self._unusual() | (
-            {} if self.fresh_runs == FRESH_RUNS else {"fresh-runs": self.fresh_runs}
-        )
+        options |= self._unusual()
+        if self.fresh_runs != FRESH_RUNS:
+            options["fresh-runs"] = str(self.fresh_runs)
         words = [word for key, value in options.items() for word in (f"--{key}", str(value))]
         return shlex.join(["frace", "study", *more, *words])
 

@@ -31,6 +31,7 @@ class ClusterWorkers:
     """One slot for each thread of each Dask worker. `scheduler` is an address, a cluster or a client."""
 
     batch_seconds = station.BATCH_SECONDS
+    spare = 0  # they count as slots, since runs made ahead must wait ready too
 
     def __init__(self, assignment: Assignment, scheduler: Any):
         self._client = _connect(scheduler)

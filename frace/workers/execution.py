@@ -20,7 +20,7 @@ from frace.targets.base import Job, Outcome, Target, TargetError
 Task = tuple[Any, ...]  # the fields of a Job
 Report = tuple[str, float | None, float, str | None, str | None]  # status, cost, seconds, message, details
 
-BATCH_SECONDS = 0.02
+BATCH_SECONDS = 0.03
 LONGEST_MESSAGE = 10_000
 
 # The board is a few numbers in shared memory. They outlast a crash, and tell which run it was.

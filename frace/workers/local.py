@@ -13,6 +13,7 @@ class LocalWorkers:
     batch_seconds = BATCH_SECONDS
 
     def __init__(self, assignment: Assignment, jobs: int):
+        self.spare = jobs
         self._slots = [Slot(assignment) for _ in range(jobs)]
         self._free: queue.LifoQueue[Slot] = queue.LifoQueue()
         for slot in self._slots:

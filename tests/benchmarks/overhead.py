@@ -111,7 +111,9 @@ def main():
     if options.child:
         return measure_frace(*options.child[:2], int(options.child[2]))
     cases = [("function", 10_000), ("function", 50_000), ("command", 10_000)]
-    print("| Target | Runs | irace | `tune` | Once started | `race` | Once started |\n|---" + "|--:" * 6 + "|")
+    print(
+        "| Target | Runs | irace | `tune` | Once started | `race` | Once started |\n|---" + "|--:" * 6 + "|"
+    )
     for kind, runs in cases + [("function", 1_000_000)] * options.million:
         commands = [
             [sys.executable, __file__, "--child", method, kind, str(runs)] for method in ("tune", "race")

@@ -130,7 +130,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         more = {size: write_files(folder, size) for size in SIZES}
-        with closing(Service(folder / "http.db", folder / "log", "--jobs", JOBS, "--folder", folder)) as service:
+        with closing(
+            Service(folder / "http.db", folder / "log", "--jobs", JOBS, "--folder", folder)
+        ) as service:
             ways = {"cli": (command_line, folder), "python": (python, folder), "http": (http, service)}
             for way in options.ways:
                 (measure, place), rows = ways[way], defaultdict(list)
@@ -139,7 +141,9 @@ def main():
                     for work, cell in measure(place, size, more[size]):
                         rows[work].append(cell)
                 print(f"\n| {way} | {' | '.join(options.sizes)} |\n|---{'|--:' * len(options.sizes)}|")
-                print("\n".join(f"| {work} | {' | '.join(cells)} |" for work, cells in rows.items()), flush=True)
+                print(
+                    "\n".join(f"| {work} | {' | '.join(cells)} |" for work, cells in rows.items()), flush=True
+                )
 
 
 if __name__ == "__main__":

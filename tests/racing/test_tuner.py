@@ -145,7 +145,7 @@ def test_a_budget_that_is_too_small_names_the_least():
 
 
 def test_this_version_makes_this_race():
-    """If this fails, stored races no longer replay: see "Changing a stored format" in docs/architecture.md."""
+    """If this fails, stored races no longer replay: see docs/architecture.md on stored formats."""
     policy = tuner(BOWL, 300)
     drive(policy, noisy_bowl)
     assert (tuning.VERSION, len(policy.candidates), winner(policy)) == (

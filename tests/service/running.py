@@ -30,7 +30,7 @@ def cost(job):
     folder = Path(__file__).parent
     if (folder / "broken").exists():
         raise RuntimeError("<b>out of order</b>")
-    time.sleep(0.02 * (job.block <= 3))  # or these runs would travel in one batch with those that wait
+    time.sleep(0.03 * (job.block <= 3))  # or these runs would travel in one batch with those that wait
     while job.block > 3 and not (folder / "gate").exists():
         time.sleep(0.02)
     secrets = sorted(name for name in os.environ if name in ("FRACE_TOKEN", "FRACE_DB"))

@@ -40,7 +40,7 @@ class Model:
         self._prior = self._variances = np.array([*[EFFECTS / max(count, 1)] * count, *OTHERS])
 
     def fit(self, sample: Sample) -> None:
-        """Condition on the sample, then take one step of MacKay's update of the variances for the next fit."""
+        """Condition on the sample, then make one MacKay update of the variances, for the next fit."""
         layout, variances = self._layout, self._variances
         relevance, (self._joint, taste, self._quirk, self.noise) = variances[:-4], variances[-4:]
         self._stretch = np.sqrt(ROUGHNESS * relevance / relevance.sum())[layout.place_owners]

@@ -48,6 +48,7 @@ class Tuner:
         self._roster = Roster()
         self.candidates = self._roster.candidates
         self._search = Search(space, self._roster, seed)
+        self._runs: list[Run] = []
         self._survivors: list[int] = []
         self._eliminated: dict[int, None] = {}  # worst first
         self._mean_ranks: dict[int, float] = {}
@@ -59,7 +60,7 @@ class Tuner:
         first += self._search.sampler.untried(count - len(first))
         if not first:
             raise InputError(
-                "No allowed candidate was found. Loosen the forbidden combinations, or give one to start with."
+                "No allowed candidate was found. Forbid fewer combinations, or give one to start with."
             )
         self._begin(Step(first, self._next_blocks(min(width, min_runs) if len(first) == 1 else width)))
 

@@ -121,7 +121,7 @@ def suggest(trial, space):
 
 
 def enumerating(wilcoxon):
-    """SciPy's test. Where ties make it try every sign pattern, which takes it seconds, this does so at once."""
+    """SciPy's test, but quick where ties make it try every sign pattern, which takes it seconds."""
 
     def test(differences, **options):
         sizes = np.abs(differences)
