@@ -3,13 +3,16 @@
 import os
 import signal
 import sys
+from types import FrameType
 
 from frace.cli.terminal import inert
 from frace.errors import FraceError, InputError
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
     try:
         from frace.cli.app import app
 
@@ -21,3 +24,11 @@ def main() -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    while frame and frame.f_code.co_filename != "<frozen importlib._bootstrap>":
+        frame = frame.f_back
+    if frame:  # within an import, C extensions would turn the exception into a traceback and an ImportError
+        os._exit(130)
+    raise KeyboardInterrupt

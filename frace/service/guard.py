@@ -81,7 +81,8 @@ class Guard:
 
 
 async def _body(request: Request) -> bytes | Response:
-    too_large = _refusal(413, f"A body may have {limits.BODY_BYTES:,} bytes.", {"connection": "close"})
+    # The server discards the rest. Closing the connection instead could cost the client this answer.
+    too_large = _refusal(413, f"A body may have {limits.BODY_BYTES:,} bytes.")
     if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
         return too_large
     body = b""

@@ -29,7 +29,7 @@ function = "solver.py:cost"
 [parameters]
 x = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 """
-STUDY = "study --problem long-k-path --selection pm --credit xabs --cap 1500".split()  # noqa: SIM905
+STUDY = "study --problem long-k-path --selection pm --credit xabs --cap 1500 --fresh-runs 20".split()  # noqa: SIM905
 
 
 def write_race(folder, source=None, seconds=0.004):

@@ -18,6 +18,14 @@ def cost(job):
         return 9**9**9  # holds the GIL for hours
     return job.params["x"]
 """
+INTERRUPTED_IMPORT = """
+import signal
+
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    raise ImportError("as numpy's C modules do")
+"""
 
 
 @pytest.mark.parametrize(("kind", "kills"), [("race", 4), ("tune", 3), ("validate", 2), ("study", 2)])
@@ -46,3 +54,10 @@ def test_a_hung_target_that_forked_ends_with_its_driver(tmp_path, db, sent):
         assert driver.returncode == 130
         assert f"frace resume r --db {db}" in stderr
         assert "Traceback" not in stderr
+
+
+def test_ctrl_c_within_an_import_shows_no_traceback(tmp_path, db):
+    (tmp_path / "extension.py").write_text(INTERRUPTED_IMPORT)
+    race = write_race(tmp_path, "from extension import cost")
+    driver = Driver("run", "file", race, "--db", db)
+    assert (driver.finish(), driver.returncode) == ("", 130)
