@@ -59,6 +59,7 @@ def read(
     *,
     after: int = 0,
     only: sa.ColumnElement[bool] | None = None,
+    page: int | None = None,
 ) -> Iterator[Row]:
     """Rows up to `last`, in short transactions. Without `columns`: number, digest, then the values."""
     number = table.columns[1]
@@ -66,10 +67,11 @@ def read(
     query = sa.select(*wanted).where(table.c.race_id == race_id).order_by(number)
     if only is not None:
         query = query.where(only)
-    for start in range(after + 1, last + 1, PAGE):
+    page = min(page or PAGE, PAGE)
+    for start in range(after + 1, last + 1, page):
         with database.read() as connection:
-            page = connection.execute(query.where(number.between(start, min(start + PAGE - 1, last))))
-            rows = page.cursor.fetchall()  # plain tuples; these columns need no conversion
+            found = connection.execute(query.where(number.between(start, min(start + page - 1, last))))
+            rows = found.cursor.fetchall()  # plain tuples; these columns need no conversion
         yield from rows
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -78,18 +79,18 @@ def comparison(connection: sa.Connection, race_id: int, number: int) -> Record:
 
 
 def runs(
-    database: Database, race: Record, *, candidate: int | None = None, after: int = 0
+    database: Database,
+    race: Record,
+    *,
+    candidate: int | None = None,
+    after: int = 0,
+    limit: int | None = None,
 ) -> Iterator[Record]:
     """A race's runs in the order stored, read in pages so that a slow consumer delays no driver."""
-    params = _Decoded(database, schema.candidates, race, "params")
-    instances = _Decoded(database, schema.blocks, race, "instance")
-    seeds: dict[int, int] = dict(
-        ledger.read(database, schema.blocks, race["id"], race["heads"]["blocks"].rows, ["block", "seed"])
-    )
-    with database.read() as connection:
-        table = schema.standings
-        query = sa.select(table.c.candidate, table.c.last_block).where(table.c.race_id == race["id"])
-        used = dict(connection.execute(query).cursor.fetchall())
+    params = _Lookup(database, race["id"], schema.candidates.c.params)
+    instances = _Lookup(database, race["id"], schema.blocks.c.instance)
+    seeds = _Lookup(database, race["id"], schema.blocks.c.seed)
+    last_blocks = _Lookup(database, race["id"], schema.standings.c.last_block)
     rows = ledger.read(
         database,
         schema.runs,
@@ -97,36 +98,42 @@ def runs(
         race["heads"]["runs"].rows,
         after=after,
         only=None if candidate is None else schema.runs.c.candidate == candidate,
+        page=limit if candidate is None else None,
     )
-    for run, _, number, block, status, cost, seconds, message, details in rows:
+    for run, _, number, block, status, cost, seconds, message, details in islice(rows, limit):
         yield {
             "run": run,
             "candidate": number,
             "params": params[number],
             "block": block,
             "instance": instances[block],
-            "seed": seeds.get(block),
+            "seed": seeds[block],
             "status": status,
             "cost": cost,
             "seconds": seconds,
-            "used": block <= used.get(number, 0),
+            "used": block <= (last_blocks[number] or 0),
             "message": message,
             "details": details and json.loads(details),
         }
 
 
-class _Decoded(dict):
-    """A JSON column by row number, each value decoded when first asked for."""
+class _Lookup(dict):
+    """A column by row number, read in stretches as needed: a page of runs costs the same in any race."""
 
-    def __init__(self, database: Database, table: sa.Table, race: Record, column: str):
-        last = race["heads"][table.name].rows
-        self._texts: dict[int, str] = dict(
-            ledger.read(database, table, race["id"], last, [table.columns[1].name, column])
-        )
+    STRETCH = 1_000
+
+    def __init__(self, database: Database, race_id: int, column: sa.Column):
+        self._database, self._race_id, self._column = database, race_id, column
+        self._stored: dict[int, Any] = {}
 
     def __missing__(self, number: int) -> Any:
-        value = self[number] = json.loads(self._texts.get(number, "null"))
-        return value
+        if number not in self._stored:
+            table, after = self._column.table, number - number % self.STRETCH - 1
+            last, names = after + self.STRETCH, [table.columns[1].name, self._column.name]
+            self._stored.update(ledger.read(self._database, table, self._race_id, last, names, after=after))
+        value = self._stored.pop(number, None)
+        self[number] = json.loads(value) if value and self._column.name in _JSON_COLUMNS else value
+        return self[number]
 
 
 def _rows(table: sa.Table, race_id: int) -> sa.Select:

@@ -84,7 +84,7 @@ def runs(
 
     def stream() -> Iterator[Record]:
         with opened(db) as database:
-            yield from islice(queries.runs(database, race, candidate=candidate, after=after), limit)
+            yield from queries.runs(database, race, candidate=candidate, after=after, limit=limit)
 
     return stream()
 

@@ -72,6 +72,11 @@ def _listen(host: str, port: int) -> socket.socket:
     if not host:
         raise InputError("The host is empty. Leave out --host, or give an address such as 127.0.0.1.")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise FraceError(f"Cannot listen: {error.strerror}. Choose another --port or --host.") from None
+    # asyncio does this only for sockets of its own making. Without it, small answers wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -66,9 +66,11 @@ def test_best_across_races_lists_winners_by_median_within_a_problem(db):
         frace.best(db=db, selection="dmap")
 
 
-def test_runs_can_be_paged_and_filtered(db):
+def test_runs_can_be_paged_and_filtered(db, monkeypatch):
     frace.race(noisy, SPACE, name="r", db=db, max_runs=11)
     everything = list(frace.runs("r", db=db))
+    monkeypatch.setattr("storage.queries._Lookup.STRETCH", 4)
+    assert list(frace.runs("r", db=db)) == everything
     assert list(frace.runs("r", db=db, after=10, limit=5)) == everything[10:15]
     assert list(frace.runs("r", db=db, candidate=2)) == [run for run in everything if run["candidate"] == 2]
 
