@@ -61,7 +61,7 @@ def main():
     parser.add_argument("--experiments", type=int, default=240)
     parser.add_argument("--data", type=Path, default=DATA)
     arguments = parser.parse_args()
-    groups = [group for _, group in pd.read_csv(arguments.data, float_precision="round_trip").groupby(BY)]
+    groups = [group for _, group in pd.read_csv(arguments.data).groupby(BY)]
     groups = [
         groups[place]
         for place in np.unique(np.linspace(0, len(groups) - 1, arguments.experiments, dtype=int))
