@@ -117,7 +117,7 @@ def test_users_text_stays_text(call, db, instant):
     rows = csv.DictReader(io.StringIO(call("runs", "[r]", "--format", "csv")[1]))
     assert {row["v"] for row in rows} == {"'" + HOSTILE[0], *HOSTILE[1:]}
     runs = json.loads(call("runs", "[r]", "--format", "json")[1], parse_constant=pytest.fail)
-    assert (runs[0]["params"], runs[0]["cost"]) == ({"v": HOSTILE[0]}, "Infinity")
+    assert {run["cost"] for run in runs if run["params"] == {"v": HOSTILE[0]}} == {"Infinity"}
 
 
 def test_an_exported_race_replays_to_the_same_decisions(call, db, tmp_path, instant):
