@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ import pandas as pd
 
 from frace.errors import InputError, choose
 from frace.files.tables import find_column, read_table
+from frace.files.text import folded
 from frace.space.operators import MISSING, TRUTHS, number
 from frace.space.places import within
 
@@ -104,10 +104,9 @@ def _respelled(frame: pd.DataFrame, names: list[str], keys: list[str]) -> pd.Dat
     usual = {}
     for column in frame[[*names, *keys]].select_dtypes(exclude=["number", "bool"]):
         cells = frame[column].value_counts().index.tolist()  # the commonest first
-        folded = {cell: unicodedata.normalize("NFKC", str(cell)).casefold() for cell in cells}
-        commonest = {folded[cell]: cell for cell in reversed(cells)}
+        commonest = {folded(cell): cell for cell in reversed(cells)}
         if len(commonest) < len(cells):
-            usual[column] = frame[column].map({cell: commonest[folded[cell]] for cell in cells})
+            usual[column] = frame[column].map({cell: commonest[folded(cell)] for cell in cells})
     if not usual:
         return frame
     merged = frame.assign(**usual)

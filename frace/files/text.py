@@ -1,6 +1,7 @@
 """The text of a user's file."""
 
 import gzip
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -31,6 +32,11 @@ def read_text(path: str | Path, most_megabytes: int = MOST_MEGABYTES) -> str:
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     return "".join(pieces)
+
+
+def folded(cell: object) -> str:
+    """The same for spellings that differ only in letter case or in how a letter is encoded."""
+    return unicodedata.normalize("NFKC", str(cell)).casefold()
 
 
 def _not_text(path: Path) -> InputError:

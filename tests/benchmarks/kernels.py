@@ -1,6 +1,6 @@
 """Time the compiled EAs against a C implementation of the same algorithms.
 
-    python -m tests.benchmarks.kernels path/to/yardstick.c
+    python -m tests.benchmarks.kernels PROGRAM.c
 
 Both sides run the same settings, drawn at random from the grid, in turns. Times are CPU times, and ours
 include checking the settings and setting up each run.
@@ -112,7 +112,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.source:
         with tempfile.TemporaryDirectory() as folder:
-            program = Path(folder) / "yardstick"
+            program = Path(folder) / "program"
             flags = ["-O3", "-march=native", "-fno-math-errno"]
             subprocess.run(["gcc", *flags, arguments.source, "-o", program, "-lm"], check=True)
             compare(program, arguments.settings, arguments.runs, arguments.seed)

@@ -120,6 +120,12 @@ def test_users_text_stays_text(call, db, instant):
     assert {run["cost"] for run in runs if run["params"] == {"v": HOSTILE[0]}} == {"Infinity"}
 
 
+def test_output_is_utf_8_in_any_locale(db, instant):
+    frace.race(lambda job: job.candidate, {"v": ["Größe", "x"]}, name="r", db=db)
+    done = cli("best", "r", "--db", db, "--format", "csv", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "Größe" in done.stdout
+
+
 def test_an_exported_race_replays_to_the_same_decisions(call, db, tmp_path, instant):
     original = frace.race(noisy, SPACE, name="r", db=db, instances=["a", "b"])
     (tmp_path / "runs.csv").write_text(call("runs", "r", "--format", "csv")[1])

@@ -132,3 +132,13 @@ def test_a_missing_extra_gets_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(frace.InputError, match=r"pip install '.\[mining\]'"):
         frace.mine(modules())
+
+
+def test_a_value_in_two_letter_cases_is_refused_unless_both_are_meant():
+    table = factorial(flag=["a", "A"], size=range(40)).assign(cost=range(80))
+    with pytest.raises(frace.InputError, match=r"holds 'A' in row .* and elsewhere 'a'.*--parameters"):
+        frace.mine(table)
+    assert on(table, parameters="flag,size")[0] in ("flag = a", "flag = A")
+    slip = table.assign(flag=["SLOW", *["slow"] * 39, *["fast"] * 40])
+    with pytest.raises(frace.InputError, match=r"'SLOW' in row 1 .* Spell them alike\."):
+        frace.mine(slip, parameters="flag,size")

@@ -9,6 +9,7 @@ from frace.analysis.mining.quality import quality
 from frace.analysis.mining.sample import Request, Sample, experiment_labels, fill_failures, one_row_each
 from frace.errors import InputError, choose
 from frace.files.tables import find_column
+from frace.files.text import folded
 
 COST_NAMES = ("cost", "q")
 # Columns that describe a run, and are no parameters unless they are named as such.
@@ -32,6 +33,8 @@ def table_sample(title: str, table: pd.DataFrame, request: Request) -> Sample:
     by = list(dict.fromkeys(choose("column", name, table.columns) for name in request.by or ()))
     measured = _measured_columns(table, request)
     names, notes = _parameter_columns(table, request, [*by, *measured])
+    for name in (*by, *names):
+        _check_spellings(table[name], named=name in by or bool(request.parameters))
     experiment = experiment_labels(table[by])
     numbers = [_numbers(table[name]) for name in measured]
     if request.ert_max:
@@ -120,6 +123,22 @@ def _parameter_values(column: pd.Series, *, named: bool) -> pd.Series:
             "parameters with --parameters."
         )
     return present
+
+
+def _check_spellings(column: pd.Series, *, named: bool) -> None:
+    """fast and FAST may be one value or two."""
+    if pd.api.types.is_numeric_dtype(column):
+        return
+    counts = _without_missing_words(column).value_counts()
+    usual: dict[str, object] = {}
+    for cell, count in counts[counts > 0].items():
+        other = usual.setdefault(folded(cell), cell)
+        stray = count < STRAY_SHARE * counts[other]
+        if other != cell and (stray or not named):
+            hint = "" if stray else "; or, if they are two values, name the parameters with --parameters"
+            raise InputError(
+                f"{_place(column[column == cell])}, and elsewhere {other!r}. Spell them alike{hint}."
+            )
 
 
 def _place(cells: pd.Series) -> str:
