@@ -30,6 +30,7 @@ function = "solver.py:cost"
 x = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 """
 STUDY = "study --problem long-k-path --selection pm --credit xabs --cap 1500 --fresh-runs 20".split()  # noqa: SIM905
+PYTHON_START = ("Fatal Python error", "Could not import runpy")
 
 
 def write_race(folder, source=None, seconds=0.004):
@@ -131,7 +132,7 @@ def _kill_once(command, db, chance):
     stderr = driver.finish()
     assert driver.returncode in (0, 130, -sent, 1), stderr
     # Python itself may be hit before frace's first line.
-    assert driver.returncode != 1 or "Fatal Python error" in stderr, stderr
+    assert driver.returncode != 1 or any(words in stderr for words in PYTHON_START), stderr
     after = all_runs(db)
     for name, runs in before.items():
         assert [run | {"used": None} for run in after[name][: len(runs)]] == [

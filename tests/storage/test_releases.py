@@ -1,6 +1,7 @@
 """A database written by each release must open, pass its audit and resume in every later one."""
 
 import shutil
+from functools import partial
 
 import pytest
 
@@ -29,10 +30,12 @@ def test_it_opens_whole_and_passes_its_audit(released):
     assert "max_runs was set to 14" in str(frace.audit("extended", db=released))
 
 
-def test_its_interrupted_race_ends_as_an_unbroken_one(released, db):
+@pytest.mark.parametrize("same_call", [False, True])
+def test_its_interrupted_race_ends_as_an_unbroken_one(released, db, same_call):
     target = frace.AosTarget("long-k-path", "mab", "xabs", length=37)
-    frace.race(target, target.space(), name="interrupted", db=db, max_runs=20)
-    frace.resume("interrupted", db=released)
+    race = partial(frace.race, target, target.space(), name="interrupted", max_runs=20)
+    race(db=db)
+    race(db=released) if same_call else frace.resume("interrupted", db=released)
     assert outcome("interrupted", released) == outcome("interrupted", db)
 
 
