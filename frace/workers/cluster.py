@@ -85,6 +85,8 @@ class ClusterWorkers:
             allow_other_workers=True,  # if those die, another hands the batch back
         )
         try:
+            # Waiting within gather would log a traceback if the race ends first.
+            await future.exception(asynchronous=True)
             worker, reports, refusal = pickle.loads(await self._client.gather(future, asynchronous=True))
         except (distributed.KilledWorker, distributed.client.FutureCancelledError, OSError):
             return handed_back

@@ -1,3 +1,4 @@
+import gc
 import os
 import pickle
 import socket
@@ -172,3 +173,13 @@ def test_an_unreachable_scheduler_is_named_before_anything_is_stored(tmp_path, m
 def test_what_is_no_address_is_refused(scheduler, tmp_path):
     with pytest.raises(frace.InputError, match="tcp://host:8786"):
         frace.race(noisy, SPACE, db=tmp_path / "db", scheduler=scheduler)
+
+
+def test_closing_with_runs_in_flight_logs_no_error(shared_cluster, tmp_path, caplog):
+    with closing(start(Gated(str(tmp_path / "gate"), 1), None, scheduler=shared_cluster.address)) as workers:
+        wait_until(workers.slots)
+        workers.submit([({"x": 1}, None, 1, 1)])
+        wait_until(lambda: list(tmp_path.glob("gate-*")))
+    del workers
+    gc.collect()  # asyncio reports a forgotten task's exception only now
+    assert [record.getMessage() for record in caplog.records if record.name == "asyncio"] == []
