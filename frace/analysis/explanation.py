@@ -78,10 +78,9 @@ def _grounds(answer: Record, race: Record) -> list[str]:
         if test == "friedman"
         else "The signed-rank test"
     )
+    p = f"p = {answer['p_value']:.3g}" if answer["p_value"] else "p < 1e-300"
     verdict = "below" if answer["p_value"] < level else "not below"
-    grounds = [
-        f"{named} on {answer['block']} blocks gave p = {answer['p_value']:.3g}, {verdict} {level:.3g}."
-    ]
+    grounds = [f"{named} on {answer['block']} blocks gave {p}, {verdict} {level:.3g}."]
     grounds += _margin(answer, "rank sum")
     if answer["critical_difference"] is not None:
         grounds.append(f"A margin above {number(answer['critical_difference'])} eliminates.")
