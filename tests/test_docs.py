@@ -37,6 +37,7 @@ def test_examples_run(page, tmp_path):
         pytest.importorskip(EXTRAS[page.name])
     folder = shutil.copytree(DOCS / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["LOKY_MAX_CPU_COUNT"] = "1"  # starting workers is most of these examples' time
     script = ""
     for language, code in examples(page):
         if language == "python":

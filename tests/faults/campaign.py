@@ -101,7 +101,7 @@ def campaign(kind, folder, kills, seed):
         return folder / name
 
     def complete(db):
-        driver = Driver(*command, "--db", db)
+        driver = Driver(*command, "--db", db, "--jobs", 1)
         stderr = driver.finish()
         assert driver.returncode == 0, stderr
         return {name: outcome(name, db) for name in names(db)}
