@@ -85,6 +85,18 @@ class Ordinal(Choice):
         return tuple(sorted(values)) if all(map(is_number, values)) else values
 
 
+def _geometric(units: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """start * (stop / start) ** units, a binary digit at a time.
+
+    A race must replay on any machine. Square roots are the same everywhere; np.exp and np.log are not.
+    """
+    values, root, rest = start, np.sqrt(stop) / np.sqrt(start), np.clip(units, 0, 1)
+    for _ in range(50):
+        rest, digit = np.modf(2 * rest)
+        values, root = np.where(digit, values * root, values), np.sqrt(root)
+    return np.where(units < 1, values, stop)
+
+
 class Interval:
     """A number between inclusive bounds, each a number or an expression over other parameters."""
 
@@ -122,9 +134,9 @@ class Interval:
         return np.log(values) if self.log else values
 
     def decode(self, units: np.ndarray, low: np.ndarray, high: np.ndarray) -> list[Scalar]:
-        start, stop = self._scaled(low - self.margin), self._scaled(high + self.margin)
-        values = start + units * (stop - start)
-        return self.rounded(np.clip(np.exp(values) if self.log else values, low, high)).tolist()
+        start, stop = low - self.margin, high + self.margin
+        values = _geometric(units, start, stop) if self.log else start + units * (stop - start)
+        return self.rounded(np.clip(values, low, high)).tolist()
 
     def encode(self, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         start, stop = self._scaled(low - self.margin), self._scaled(high + self.margin)

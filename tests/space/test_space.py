@@ -2,6 +2,7 @@ import itertools
 import json
 import math
 import pickle
+import zlib
 
 import numpy as np
 import pytest
@@ -180,3 +181,10 @@ def test_decoded_candidates_are_valid_and_survive_encoding_and_storage(drawn, se
     for copy in (stored, pickle.loads(pickle.dumps(space))):
         assert copy == space
         assert json.dumps(copy.decode(units)) == json.dumps(space.decode(units))
+
+
+def test_a_log_scale_gives_the_same_bits_on_every_machine():
+    candidates = Space({"x": Real(1e-4, 30, log=True)}).decode(np.arange(1001)[:, None] / 1000)
+    values = np.array([candidate["x"] for candidate in candidates], dtype="<f8")
+    np.testing.assert_allclose(values, np.geomspace(1e-4, 30, 1001), rtol=1e-13)
+    assert (values[0], values[-1], zlib.crc32(values.tobytes())) == (1e-4, 30, 3701851793)
