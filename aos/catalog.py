@@ -54,7 +54,8 @@ RANGES: dict[str, tuple[type, float, float]] = {
 def number(name: str, value: Any, kind: type, least: float = 0, most: float = math.inf) -> Any:
     """`value` as a plain int or float, if it is one in the range."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and least <= value <= min(most, 1e300) and (kind is float or value == int(value))):
+    in_range = is_number and least <= value <= most and value < 1e300
+    if not (in_range and (kind is float or value == int(value))):
         limits = f"from {least} to {most:,}" if most < math.inf else f"of {least} or more"
         raise SettingError(f"{name} is {value!r}. Use a {'whole ' * (kind is int)}number {limits}.")
     return kind(value) + 0  # Adding zero turns -0.0 into 0.0.

@@ -86,7 +86,8 @@ class RoyalRoad(Problem):
             all(
                 _best_bonus(n, whole_u_star, whole_u) + (2**k - n) * best_part < optimum for n in range(2**k)
             ),
-            "With these weights, completing all blocks does not score best. Lower v, or raise u_star or u.",
+            "With these weights, completing every block is not the one best score. "
+            "Lower v, or raise u_star or u.",
         )
 
     def __init__(self, k: int, b: int, g: int, m: int, v: float, u_star: float, u: float, part: str) -> None:

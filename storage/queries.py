@@ -124,15 +124,14 @@ class _Lookup(dict):
 
     def __init__(self, database: Database, race_id: int, column: sa.Column):
         self._database, self._race_id, self._column = database, race_id, column
-        self._stored: dict[int, Any] = {}
 
     def __missing__(self, number: int) -> Any:
-        if number not in self._stored:
-            table, after = self._column.table, number - number % self.STRETCH - 1
-            last, names = after + self.STRETCH, [table.columns[1].name, self._column.name]
-            self._stored.update(ledger.read(self._database, table, self._race_id, last, names, after=after))
-        value = self._stored.pop(number, None)
-        self[number] = json.loads(value) if value and self._column.name in _JSON_COLUMNS else value
+        table, name = self._column.table, self._column.name
+        first = number - number % self.STRETCH
+        last, names = first + self.STRETCH - 1, [table.columns[1].name, name]
+        self.update(dict.fromkeys(range(first, last + 1)))  # None where there is no row
+        for key, value in ledger.read(self._database, table, self._race_id, last, names, after=first - 1):
+            self[key] = json.loads(value) if name in _JSON_COLUMNS else value
         return self[number]
 
 

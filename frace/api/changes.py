@@ -17,7 +17,7 @@ AMENDABLE = ("max_runs", "budget", "on_error")
 def changed_options(definition: Definition, race: Record, events: list[Record]) -> Record:
     """The options to change. Any other difference is refused."""
     # An option that is newer than the race has its default there.
-    given, stored = definition.to_stored(), checked(Options, {}).model_dump() | race["options"]
+    given, stored = definition.to_stored(), checked(Options, race["options"]).model_dump()
     history = [race["options"]] + [event["detail"] for event in events if event["kind"] == "options"]
     changes = {}
     for key in AMENDABLE:

@@ -35,7 +35,10 @@ def test_its_interrupted_race_ends_as_an_unbroken_one(released, db, same_call):
     target = frace.AosTarget("long-k-path", "mab", "xabs", length=37)
     race = partial(frace.race, target, target.space(), name="interrupted", max_runs=20)
     race(db=db)
-    race(db=released) if same_call else frace.resume("interrupted", db=released)
+    if same_call:
+        race(db=released)
+    else:
+        frace.resume("interrupted", db=released)
     assert outcome("interrupted", released) == outcome("interrupted", db)
 
 
