@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from frace.errors import FraceError, InputError, choose
-from storage import Database, RefusedError, StorageError, queries
-from storage.location import DEFAULT, Location
-from storage.queries import Record
+from frace_storage import Database, RefusedError, StorageError, queries
+from frace_storage.location import DEFAULT, Location
+from frace_storage.queries import Record
 
 
 @contextmanager

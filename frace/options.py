@@ -1,17 +1,44 @@
 """The options of a race, checked once for Python, the command line, race files and the service."""
 
+import math
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypeVar
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
 
 from frace.errors import InputError, unknown
 
 MIN_RUNS = 11
 MAX_RUNS = 50
 MOST_BLOCKS = 10_000_000
+BUDGETS = ("budget", "time_budget", "wall_time")
+UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 Model = TypeVar("Model", bound=BaseModel)
+
+
+def _seconds(given: Any) -> Any:
+    if isinstance(given, timedelta):
+        return given.total_seconds()
+    if not isinstance(given, str):
+        return given
+    text = given.strip().lower()
+    try:
+        return float(text[:-1]) * UNITS[text[-1]] if text[-1:] in UNITS else float(text)
+    except ValueError:
+        raise ValueError("Write a duration as 90, 30m or 2h") from None
+
+
+Duration = Annotated[float, BeforeValidator(_seconds)]
 
 
 class Options(BaseModel):
@@ -23,7 +50,7 @@ class Options(BaseModel):
     min_runs: int = Field(MIN_RUNS, ge=2)
     max_runs: int | None = Field(None, ge=1, le=MOST_BLOCKS)  # unset: MAX_RUNS, or no limit under a budget
     confidence: float = Field(0.95, gt=0, lt=1)
-    budget: int | None = Field(None, ge=1, le=10**9)  # set: `tune` samples; unset: the grid is raced
+    budget: int | None = Field(None, ge=1, le=10**9)
     eliminate: bool = True
     instances: list[JsonValue] = []
     test_instances: list[JsonValue] = []
@@ -31,13 +58,21 @@ class Options(BaseModel):
     fresh_seeds: bool = False  # the seeds of validation, which no race uses
     deterministic: bool = False
     maximize: bool = False
-    timeout: float | None = Field(None, gt=0)
+    timeout: Duration | None = Field(None, gt=0)
     retries: int = Field(0, ge=0, le=100)
     on_error: Literal["stop", "worst"] = "stop"
+    objective: Literal["rank", "mean", "time"] = "rank"
+    cutoff: Duration | None = Field(None, gt=0)  # under `time`: the effort at which a run has not finished
+    penalty: float = Field(10.0, ge=1)  # an unfinished run counts this many cutoffs
+    capping: bool = True
+    time_budget: Duration | None = Field(None, gt=0)
+    wall_time: Duration | None = Field(None, gt=0)
+    width: int | None = Field(None, ge=1, le=10**9)  # the trials that may be open at once
+    learn_from: list[str] = []
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.budget is not None and not self.eliminate:
+        if self.samples and not self.eliminate:
             raise ValueError("A budget needs elimination. Leave out the budget to run the full factorial.")
         limit = self.run_limit
         if self.eliminate and limit is not None and self.min_runs > limit:
@@ -45,11 +80,28 @@ class Options(BaseModel):
                 f"min-runs ({self.min_runs}) is above max-runs ({limit}), so nothing would be compared. "
                 "Lower min-runs or raise max-runs."
             )
+        if self.objective == "time" and self.maximize:
+            raise ValueError("The objective time seeks the least effort, so it cannot maximize.")
+        if self.objective != "time" and self.cutoff is not None:
+            raise ValueError("A cutoff belongs to the objective time. Choose that, or set a timeout instead.")
+        if self.learn_from and not self.samples:
+            raise ValueError("learn-from guides a search, so it needs a budget.")
         return self
 
     @property
+    def samples(self) -> bool:
+        """Whether candidates are sampled under a budget. If not, the whole grid is raced."""
+        return any(getattr(self, budget) is not None for budget in BUDGETS)
+
+    @property
     def run_limit(self) -> int | None:
-        return MAX_RUNS if self.max_runs is None and self.budget is None else self.max_runs
+        return MAX_RUNS if self.max_runs is None and not self.samples else self.max_runs
+
+    @property
+    def block_limit(self) -> float:
+        """The blocks that may be used. Repeating a deterministic run is no evidence."""
+        existing = max(len(self.instances), 1) if self.deterministic else math.inf
+        return min(existing, self.run_limit or math.inf)
 
 
 def checked(model: type[Model], values: Mapping[str, Any], kind: str = "option") -> Model:

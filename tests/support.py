@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 import frace
 from frace.workers.execution import attempt
-from storage import Database
+from frace_storage import Database
 
 ROOT = Path(__file__).parents[1]
 FRACE = [sys.executable, "-m", "frace"]

@@ -12,7 +12,7 @@ import typer
 
 import frace
 from frace.cli.app import app
-from storage import schema
+from frace_storage import schema
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"

@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
-from frace.analysis.history import current_target
 from frace.definition import Definition
 from frace.errors import InputError
 from frace.options import Options, checked
+from frace.results.history import current_target
 from frace.targets import Target, stored_form
-from storage.queries import Record
+from frace_storage.queries import Record
 
 # These may change in mid-race, as stored events.
 AMENDABLE = ("max_runs", "budget", "on_error")
@@ -39,9 +39,9 @@ def changed_target(target: Target, race: Record, events: list[Record], accept: b
     """The detail of the event that records a changed target. Without `accept`, a change is refused."""
     spec, fingerprint = current_target(race, events)
     given = stored_form(target)
-    keys = ["kind", *target.identity()]
+    keys = ["kind", *target.identity(target.spec())]
     found = _differences({key: spec.get(key) for key in keys}, {key: given[key] for key in keys}, "its")
-    if fingerprint != target.fingerprint():
+    if isinstance(fingerprint, dict) and fingerprint != target.fingerprint():
         found.append(f"its fingerprint was {fingerprint}, now {target.fingerprint()}")
     if not found:
         return None

@@ -3,16 +3,16 @@
 from contextlib import ExitStack
 from typing import Any
 
-from frace.analysis.history import read
-from frace.analysis.result import Result, load
 from frace.api.changes import changed_options, changed_target
 from frace.api.request import AnySpace, request
 from frace.api.running import Running
 from frace.database import exists, find, opened
 from frace.errors import InputError, choose
+from frace.results.history import read
+from frace.results.result import Result, load
 from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
-from storage import locks, queries, writer
-from storage.location import Location
+from frace_storage import locks, queries, writer
+from frace_storage.location import Location
 
 
 def race(

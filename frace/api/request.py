@@ -18,7 +18,7 @@ from frace.racing import tuning
 from frace.space import Space
 from frace.targets import Target, stored_form
 from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
-from storage import Database, writer
+from frace_storage import Database, writer
 
 AnySpace = Space | Mapping[str, Any]
 
@@ -70,7 +70,7 @@ def request(target: AnyTarget, space: AnySpace, name: str | None, options: Mappi
     for params in state.policy.candidates:
         target.check(params)
     if name is None:
-        name = definition.default_name(target.title(), target.identity())
+        name = definition.default_name(target.title(), target.identity(target.spec()))
     if not (isinstance(name, str) and name.isprintable() and name.strip() and len(name) <= LONGEST_NAME):
         raise InputError(f"A race's name is 1 to {LONGEST_NAME} printable characters, not {name!r:.80}.")
     return Request(name, target, state)

@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from frace.analysis.history import current_options, current_target, read
 from frace.api.changes import changed_options, changed_target
 from frace.api.request import Request, versions
 from frace.database import command_line, exists, find, opened
@@ -16,14 +15,15 @@ from frace.driver.recorder import Recorder
 from frace.driver.replay import restored
 from frace.driver.state import RaceState
 from frace.errors import InputError, Interrupted, RunFailedError
+from frace.results.history import current_options, current_target, read
 from frace.targets import Job, Target, restore
 from frace.workers import Workers
 from frace.workers.execution import Report
 from frace.workers.start import start
-from storage import Database, locks
-from storage.location import Location
-from storage.queries import Record
-from storage.writer import Writer
+from frace_storage import Database, locks
+from frace_storage.location import Location
+from frace_storage.queries import Record
+from frace_storage.writer import Writer
 
 log = logging.getLogger("frace")
 

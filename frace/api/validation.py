@@ -5,8 +5,6 @@ Each is stored as a race of one candidate under its parent, so it resumes and is
 
 from typing import Any
 
-from frace.analysis.history import current_options, current_target, read
-from frace.analysis.validation import validation
 from frace.api.changes import changed_target
 from frace.api.request import Request
 from frace.api.running import Running
@@ -15,12 +13,14 @@ from frace.definition import Definition
 from frace.driver.state import RaceState
 from frace.errors import InputError, Interrupted
 from frace.options import Options, checked
+from frace.results.history import current_options, current_target, read
+from frace.results.validation import validation
 from frace.space import Space
 from frace.targets import restore, stored_form
 from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
-from storage import queries
-from storage.location import Location
-from storage.queries import Record
+from frace_storage import queries
+from frace_storage.location import Location
+from frace_storage.queries import Record
 
 RUNS = 50
 INHERITED = ("seed", "shuffle", "deterministic", "maximize", "timeout", "retries", "on_error")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, serve, study
+from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, run_irace, serve, study
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -18,7 +18,14 @@ SETTINGS: dict[str, Any] = {
     "context_settings": {"help_option_names": ["-h", "--help"], "token_normalize_func": str.lower},
 }
 
-RUN_COMMANDS: list[Callable] = [run_aos.aos, run_cmaes.cmaes, run.file, run.command, run.table, run.irace]
+RUN_COMMANDS: list[Callable] = [
+    run_aos.aos,
+    run_cmaes.cmaes,
+    run.file,
+    run.command,
+    run.table,
+    run_irace.irace,
+]
 COMMANDS: list[Callable] = [
     run.resume,
     queries.list_,

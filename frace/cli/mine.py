@@ -13,7 +13,7 @@ from frace.errors import choose
 if TYPE_CHECKING:
     import pandas as pd
 
-    from frace.analysis.mining import Mining
+    from frace.mining import Mining
 
 OVERALL = ("parameters", "levels", "pairs", "experiments", "impacts", "clusters", "chance")
 TABLES = (*OVERALL, "level_effects", "interactions", "correlations", "costs")

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from frace.analysis.words import number, settings
 from frace.cli.options import Format
 from frace.cli.terminal import inert
 from frace.plain import to_json
+from frace.results.words import number, settings
 
 Record = Mapping[str, Any]
 

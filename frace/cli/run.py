@@ -1,7 +1,7 @@
 """The commands that make runs."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,7 +26,7 @@ from frace.cli.output import note, say, show
 from frace.cli.values import parse_space
 
 if TYPE_CHECKING:
-    from frace.analysis.result import Result
+    from frace.results.result import Result
 
 RUNNING = ("name", "db", "scheduler", "accept_changed_target")
 
@@ -91,32 +91,6 @@ def table(
 
     setup = read_results(path, cost=cost, parameters=parameters.split(",") if parameters else None)
     start(setup.target, setup.space, shared, setup.options | {"maximize": maximize})
-
-
-@with_race_options
-def irace(shared: RaceOptions, path: Annotated[Path, Argument(help="irace's scenario.txt.")]) -> None:
-    """Tune an irace project as it is, then validate on its test instances."""
-    from frace.files.irace import read_scenario
-
-    scenario = read_scenario(path)
-    if scenario.replaced:
-        note(f"frace's own search replaces these options: {', '.join(scenario.replaced)}.")
-    for warning in scenario.warnings:
-        note(warning)
-    if shared.jobs is None:
-        shared = replace(shared, jobs=scenario.jobs)
-    setup = scenario.setup
-    result = start(setup.target, setup.space, shared, setup.options)
-    if result and result.survivors and (held_out := setup.options.get("test_instances")):
-        validate(
-            result.name,
-            top=scenario.test_elites,
-            runs=len(held_out),
-            jobs=shared.jobs,
-            scheduler=shared.scheduler,
-            accept_changed_target=shared.accept_changed_target,
-            db=shared.db,
-        )
 
 
 def resume(

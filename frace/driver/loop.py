@@ -10,7 +10,7 @@ from frace.driver.state import RaceState
 from frace.targets import Job
 from frace.workers import Workers
 from frace.workers.execution import Report
-from storage.writer import Changes, Writer
+from frace_storage.writer import Changes, Writer
 
 
 def drive(

@@ -11,8 +11,8 @@ from frace.driver.state import RaceState
 from frace.racing.policy import Run
 from frace.targets import Target
 from frace.workers.execution import Report, storable
-from storage.ledger import Head, Row
-from storage.writer import Changes
+from frace_storage.ledger import Head, Row
+from frace_storage.writer import Changes
 
 # A commit takes a few milliseconds, so only runs shorter than that wait for company.
 WORK_PER_COMMIT = 0.005

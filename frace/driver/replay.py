@@ -11,9 +11,9 @@ from frace.driver import rows
 from frace.driver.state import RaceState
 from frace.errors import FraceError
 from frace.racing.policy import Comparison
-from storage import Database, ledger, schema
-from storage.ledger import Row
-from storage.queries import Record
+from frace_storage import Database, ledger, schema
+from frace_storage.ledger import Row
+from frace_storage.queries import Record
 
 TOLERANCE = 1e-9  # another machine's library may round a p-value differently
 

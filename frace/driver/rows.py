@@ -7,7 +7,7 @@ from typing import Any
 from frace.racing.blocks import Block
 from frace.racing.policy import Comparison
 from frace.targets import Params
-from storage.ledger import Row
+from frace_storage.ledger import Row
 
 to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 

@@ -1,4 +1,4 @@
-"""The rank tests of a race. `costs` is blocks × candidates, and results refer to its columns.
+"""The tests of a race. `costs` is blocks × candidates, and results refer to its columns.
 
 Conover, Practical Nonparametric Statistics (3rd edition), sections 5.7 and 5.8. scipy.stats is avoided:
 importing it takes longer than a small race.
@@ -21,10 +21,11 @@ class Verdict(NamedTuple):
     test: str
     best: int
     leaving: NDArray[np.bool_]
-    rank_sums: Floats
+    scores: Floats  # rank sums, or mean costs
     statistic: float | None
     p_value: float | None  # None when every block is fully tied
     critical_difference: float | None
+    margins: Floats | None = None
 
     def comparison(self, block: int, candidates: NDArray[np.int64]) -> Comparison:
         """The verdict in terms of the candidates that the columns stand for."""
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
             test=self.test,
             best=int(candidates[self.best]),
             candidates=candidates.tolist(),
-            scores=self.rank_sums.tolist(),
+            scores=self.scores.tolist(),
             eliminated=candidates[self.leaving].tolist(),
             statistic=self.statistic,
             p_value=self.p_value,
@@ -97,6 +98,36 @@ def wilcoxon(costs: Floats, confidence: float) -> Verdict:
     best = int(_pseudo_median_is_positive(nonzero))
     leaving[1 - best] = p_value < 1 - confidence
     return Verdict("wilcoxon", best, leaving, rank_sums, statistic, p_value, None)
+
+
+def means(costs: Floats) -> Floats:
+    """Of each column. One run that counts as the worst outweighs any that are infinitely good."""
+    with np.errstate(invalid="ignore"):
+        found = (costs / len(costs)).sum(axis=0)  # dividing first keeps the largest floats finite
+    return np.where(np.isnan(found), np.inf, found)
+
+
+def paired_t(costs: Floats, capped: NDArray[np.bool_], confidence: float) -> Verdict:
+    """Student's two-sided paired test of each candidate against the one with the best mean.
+
+    A capped run counts at its limit, which can only flatter its candidate. So such a one is never the best.
+    """
+    n, scores, exact = len(costs), means(costs), capped.sum(axis=0) == 0
+    best = int(np.lexsort((scores, ~exact))[0])
+    gaps = np.column_stack([differences(column, costs[:, best]) for column in costs.T])
+    scale = np.abs(gaps).max(axis=0, initial=np.finfo(float).tiny)
+    spread = (gaps / scale).std(axis=0, ddof=1) if n > 1 else np.full(len(scores), np.inf)
+    with np.errstate(over="ignore"):
+        margins = float(stdtrit(max(n - 1, 1), (1 + confidence) / 2)) * spread / math.sqrt(n) * scale
+    leaving = exact[best] & (means(gaps) > margins) & (scores > scores[best])
+    return Verdict("t-test", best, leaving, scores, None, None, None, margins)
+
+
+def outrun(costs: Floats, capped: NDArray[np.bool_], factor: float) -> Verdict:
+    """No significance test: who has already needed more than `factor` times the first one's effort."""
+    scores = means(costs)
+    leaving = (scores > max(factor, 1.0) * scores[0]) & ~capped[:, 0].any()
+    return Verdict("outrun", 0, leaving, scores, factor, None, None)
 
 
 def differences(first: Floats, second: Floats) -> Floats:

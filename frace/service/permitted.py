@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import frace
-from frace.analysis.history import current_target, read
 from frace.database import opened
 from frace.errors import InputError, choose
 from frace.files import Setup
 from frace.files.racefile import read_race_file
 from frace.options import MAX_RUNS
+from frace.results.history import current_target, read
 from frace.service import limits
 from frace.service.child import ForbiddenError
 from frace.targets import Target, restore, stored_form

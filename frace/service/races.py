@@ -5,16 +5,16 @@ from collections.abc import Callable
 from typing import Any
 
 import frace
-from frace.analysis.history import current_options, current_target, read
-from frace.analysis.listing import overview
 from frace.database import find
 from frace.errors import InputError, choose
+from frace.results.history import current_options, current_target, read
+from frace.results.listing import overview
 from frace.service import limits, permitted
 from frace.service.child import Settings, ask
 from frace.service.models import Launch, Resume
-from storage import Database, queries, queue
-from storage.queries import Record
-from storage.queue import Entry
+from frace_storage import Database, queries, queue
+from frace_storage.queries import Record
+from frace_storage.queue import Entry
 
 STOP_PATIENCE = 10.0
 

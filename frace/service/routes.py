@@ -21,7 +21,7 @@ from frace.service.child import ForbiddenError, ask
 from frace.service.models import Launch, Progress, Refusal, Resume, Runs
 from frace.service.races import ConflictError, Races
 from frace.targets.aos import NAMES
-from storage import StorageError
+from frace_storage import StorageError
 
 # Slow work has threads of its own, so that it cannot hold up the queries.
 THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "rerun": 1}

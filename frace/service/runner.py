@@ -9,8 +9,8 @@ from typing import NamedTuple
 from frace.errors import InputError, RunFailedError
 from frace.service.child import STOP_SECONDS, Child, Settings
 from frace.workers.execution import storable
-from storage import Database, RefusedError, StorageError, locks, queue
-from storage.queue import Entry
+from frace_storage import Database, RefusedError, StorageError, locks, queue
+from frace_storage.queue import Entry
 
 POLL_SECONDS = 0.5
 STARTS = 3

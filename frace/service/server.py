@@ -19,7 +19,7 @@ from frace.service.races import Races
 from frace.service.routes import api
 from frace.service.runner import Runner
 from frace.workers.start import count
-from storage.location import Location
+from frace_storage.location import Location
 
 CLOSING_SECONDS = 5  # for the requests in hand
 

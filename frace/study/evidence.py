@@ -7,7 +7,7 @@ import frace
 from frace.study.plan import Entry, Plan
 
 if TYPE_CHECKING:
-    from frace.analysis.comparing import Compared
+    from frace.results.comparing import Compared
 
 KINDS = {"own": "own runs", "fresh": "fresh seeds"}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import aos
 from frace.errors import InputError, choose
-from frace.targets.base import Job, Outcome, Params, Target
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
 
 NAMES = {"problem": aos.PROBLEMS, "selection": aos.SELECTIONS, "credit": aos.CREDITS}
 TRIAL_GENERATIONS = 100
@@ -65,8 +65,8 @@ class AosTarget(Target):
     def spec(self) -> dict[str, Any]:
         return self._problem | self._combo
 
-    def fingerprint(self) -> str:
-        return f"aos-{aos.VERSION}"
+    def fingerprint(self) -> Fingerprint:
+        return {"version": f"aos-{aos.VERSION}"}
 
     def title(self) -> str:
         return " ".join([self._problem["problem"], *map(str, self._combo.values())])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
-from frace.targets.base import Job, Params, Target
+from frace.targets.base import Fingerprint, Job, Params, Target
 from frace.targets.process import Finished, find_program, hash_files, run
 from frace.targets.template import Template
 
@@ -105,9 +105,9 @@ class Command(Target):
         files = (path for path in paths if os.path.isfile(path))  # noqa: PTH113  (a word may be too long for Path)
         return [path for path in files if path.suffix.lower() in _SCRIPT_SUFFIXES or _starts_as_script(path)]
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> Fingerprint:
         program = [] if Template(self.template[:1]).names else self.template[:1]
-        return hash_files([*program, *self._scripts()])
+        return {"program": hash_files([*program, *self._scripts()])}
 
     def title(self) -> str:
         return next(iter(self._scripts()), Path(self.template[0])).stem

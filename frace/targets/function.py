@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from frace.errors import InputError
 from frace.targets import fingerprints
-from frace.targets.base import Job, Outcome, Params, Target
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
 
 Function = Callable[[Job], float | Outcome]
 AnyTarget = Target | Function
@@ -74,8 +74,8 @@ class FunctionTarget(Target):
             return type(self), (self._function,)
         return super().__reduce_ex__(protocol)
 
-    def fingerprint(self) -> str:
-        return self._fingerprint
+    def fingerprint(self) -> Fingerprint:
+        return {"code": self._fingerprint}
 
     def title(self) -> str:
         return self._spec["name"].rpartition(".")[2].strip("<>")
@@ -83,7 +83,8 @@ class FunctionTarget(Target):
     def spec(self) -> dict[str, Any]:
         return self._spec
 
-    def identity(self) -> dict[str, Any]:
+    @classmethod
+    def identity(cls, spec: dict[str, Any]) -> dict[str, Any]:
         return {}  # the fingerprint decides, so the function may be moved
 
     def arguments(self, params: Params) -> str:

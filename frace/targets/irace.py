@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
-from frace.targets.base import Job, Outcome, Params, Target
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
 from frace.targets.process import hash_files, run
 
 DEFAULT_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
@@ -104,8 +104,8 @@ class IraceTarget(Target):
     def check(self, params: Params) -> None:
         refuse_shell_syntax(self._switched(params))
 
-    def fingerprint(self) -> str:
-        return hash_files([self.runner])
+    def fingerprint(self) -> Fingerprint:
+        return {"runner": hash_files([self.runner])}
 
     def title(self) -> str:
         return f"irace {Path(self.runner).parent.name}"

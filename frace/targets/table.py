@@ -8,7 +8,7 @@ from typing import Any
 
 from frace.errors import InputError
 from frace.files.results import Results, read_runs
-from frace.targets.base import Job, Outcome, Params, Target, TargetError
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target, TargetError
 from frace.targets.process import hash_files
 
 
@@ -66,8 +66,8 @@ class TableTarget(Target):
         if frozenset(params.items()) not in self._candidates:
             raise InputError(f"{self.path} has no row for {params}. Race only candidates that it holds.")
 
-    def fingerprint(self) -> str:
-        return hash_files([self.path])
+    def fingerprint(self) -> Fingerprint:
+        return {"table": hash_files([self.path])}
 
     def title(self) -> str:
         return Path(self.path).name.partition(".")[0]

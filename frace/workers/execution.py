@@ -14,7 +14,7 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from frace.errors import FraceError
-from frace.targets.base import Job, Outcome, Target, TargetError
+from frace.targets.base import Fingerprint, Job, Outcome, Target, TargetError
 
 # Plain tuples, because they pickle several times faster than named ones.
 Task = tuple[Any, ...]  # the fields of a Job
@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
     """All that a worker needs to know about a race."""
 
     target: bytes  # pickled
-    fingerprint: str
+    fingerprint: Fingerprint
     timeout: float | None
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import frace
-from storage import Database, locks
+from frace_storage import Database, locks
 from tests.support import SPACE, noisy, outcome, sql
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import frace
-from frace.analysis.validation import mean_interval, median_interval
+from frace.results.validation import mean_interval, median_interval
 from tests.support import SPACE, noisy, outcome, sql
 
 pytestmark = pytest.mark.usefixtures("instant")

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import frace
-from frace.analysis.mining.impact import holm
-from frace.analysis.mining.quality import quality, quality_of_runs
+from frace.mining.impact import holm
+from frace.mining.quality import quality, quality_of_runs
 from tests.mining.tables import factorial, modules, stacked
 
 

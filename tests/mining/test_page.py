@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import frace
-from frace.analysis.pages import Section, Table, render, write_page
+from frace.pages import Section, Table, render, write_page
 from tests.mining.tables import factorial, stacked
 
 MARKUP = "<script>alert(1)</script>"

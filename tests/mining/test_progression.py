@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import frace
-from frace.analysis.mining.progression import chance_band
+from frace.mining.progression import chance_band
 from tests.mining.tables import factorial, modules, stacked
 
 

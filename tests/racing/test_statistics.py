@@ -20,7 +20,7 @@ def check_steps(path):
         verdict = compare(np.array(case["costs"], dtype=float), case["confidence"])
         assert (~verdict.leaving).tolist() == case["alive"], case["name"]
         assert verdict.best == case["best"], case["name"]
-        assert verdict.rank_sums.tolist() == case["rank_sums"], case["name"]
+        assert verdict.scores.tolist() == case["rank_sums"], case["name"]
         p_value = case["p_value"] and pytest.approx(case["p_value"], rel=1e-9, abs=0)
         assert verdict.p_value == p_value, case["name"]
         if case["statistic"] is not None:

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from storage import Database, RefusedError, StorageError, queries, schema
-from storage.location import label
+from frace_storage import Database, RefusedError, StorageError, queries, schema
+from frace_storage.location import label
 from tests.postgres import PASSWORD
 from tests.support import sql
 

@@ -6,7 +6,7 @@ import math
 import pytest
 
 import frace
-from storage import Database, RefusedError, StorageError, ledger, locks, queries, schema, writer
+from frace_storage import Database, RefusedError, StorageError, ledger, locks, queries, schema, writer
 from tests.support import SPACE, noisy, outcome, sql
 
 RUNS = [

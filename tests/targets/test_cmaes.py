@@ -115,7 +115,7 @@ def test_a_stored_or_pickled_target_gives_the_same_outcome():
     target, job = CmaesTarget([10, 1], dimension=2), Job({"active": True}, 10, 5, 1)
     stored = json.loads(json.dumps({"kind": target.kind, **target.spec()}))
     assert restore(stored)(job) == pickle.loads(pickle.dumps(target))(job) == target(job)
-    assert "modcma 1.2.0" in target.fingerprint()
+    assert "modcma 1.2.0" in target.fingerprint()["version"]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class Gated(Target):
         return Outcome(noisy(job), {"worker": worker})
 
     def fingerprint(self):
-        return os.environ.get("VERSION", "1")
+        return {"version": os.environ.get("VERSION", "1")}
 
     def title(self):
         return "gated"

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 from frace.errors import InputError, require, unknown
-from frace.targets.base import Job, Outcome, Params, Target
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
 
 VERSION = 1  # raise it whenever a seed's result changes
 
@@ -108,8 +108,8 @@ class CmaesTarget(Target):
     def prepare(self) -> None:
         from frace.targets.cmaes import optimiser  # noqa: F401
 
-    def fingerprint(self) -> str:
-        return f"cmaes {VERSION}, modcma {version('modcma')}, ioh {version('ioh')}"
+    def fingerprint(self) -> Fingerprint:
+        return {"version": f"cmaes {VERSION}, modcma {version('modcma')}, ioh {version('ioh')}"}
 
     def title(self) -> str:
         numbers = self.instances()

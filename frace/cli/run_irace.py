@@ -1,0 +1,37 @@
+"""frace run irace."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from frace.cli.options import RaceOptions, with_race_options
+from frace.cli.output import note
+from frace.cli.run import start, validate
+
+
+@with_race_options
+def irace(shared: RaceOptions, path: Annotated[Path, Argument(help="irace's scenario.txt.")]) -> None:
+    """Tune an irace project as it is, then validate on its test instances."""
+    from frace.files.irace import read_scenario
+
+    scenario = read_scenario(path)
+    if scenario.replaced:
+        note(f"frace's own search replaces these options: {', '.join(scenario.replaced)}.")
+    for warning in scenario.warnings:
+        note(warning)
+    if shared.jobs is None:
+        shared = replace(shared, jobs=scenario.jobs)
+    setup = scenario.setup
+    result = start(setup.target, setup.space, shared, setup.options)
+    if result and result.survivors and (held_out := setup.options.get("test_instances")):
+        validate(
+            result.name,
+            top=scenario.test_elites,
+            runs=len(held_out),
+            jobs=shared.jobs,
+            scheduler=shared.scheduler,
+            accept_changed_target=shared.accept_changed_target,
+            db=shared.db,
+        )
