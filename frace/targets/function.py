@@ -11,12 +11,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Self
 
-from frace.errors import InputError
-from frace.targets import fingerprints
-from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
+from frace.errors import InputError, choose
+from frace.targets import fingerprints, stopwatch
+from frace.targets.base import Clock, Fingerprint, Job, Outcome, Params, Target
 
 Function = Callable[[Job], float | Outcome]
-AnyTarget = Target | Function
+AnyTarget = Target | Function | str
+
+CLOCKS: dict[str, Clock] = {"time": "wall", "cpu": "cpu"}
 
 _loading_script = ContextVar("loading_script", default=False)
 
@@ -28,15 +30,15 @@ class _RaceInScript(BaseException):
 class FunctionTarget(Target):
     kind = "function"
 
-    def __init__(self, function: Function, spec: dict[str, Any] | None = None):
+    def __init__(self, function: Function, spec: dict[str, Any] | None = None, cost: str | None = None):
         _check_signature(function)
         self._function = function
         self._by_reference = spec is not None
-        self._spec = spec or _locate(function)
+        self._spec = spec or _locate(function) | _cost_entry(cost)
         self._fingerprint = fingerprints.fingerprint(function)
 
     @classmethod
-    def from_reference(cls, reference: str, folder: Path | str = ".") -> Self:
+    def from_reference(cls, reference: str, folder: Path | str = ".", cost: str | None = None) -> Self:
         """`module:function` or `file.py:function`, looked for in `folder` first."""
         source, _, name = reference.rpartition(":")
         if not source or not name:
@@ -44,7 +46,7 @@ class FunctionTarget(Target):
         home = Path(folder).resolve()
         if source.endswith(".py"):
             source, home = str(home / source), (home / source).parent
-        return cls.from_spec({"name": name, "source": source, "folder": str(home)})
+        return cls.from_spec({"name": name, "source": source, "folder": str(home)} | _cost_entry(cost))
 
     @classmethod
     def from_spec(cls, spec: dict[str, Any]) -> Self:
@@ -64,14 +66,20 @@ class FunctionTarget(Target):
         return cls(function, spec)
 
     def __call__(self, job: Job) -> float | Outcome:
-        return self._function(job)
+        if (clock := self.clock()) is None:
+            return self._function(job)
+        seconds, result = stopwatch.measure(lambda: self._function(job), clock, job.cutoff)
+        return result._replace(cost=seconds) if isinstance(result, Outcome) else seconds
+
+    def clock(self) -> Clock | None:
+        return CLOCKS.get(self._spec.get("cost", ""))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         # Where a worker imports the function, it must take the fingerprint of what it finds.
         if self._by_reference:
             return self.from_spec, (self._spec,)
         if self._spec["source"] and not self._spec["source"].endswith(".py"):
-            return type(self), (self._function,)
+            return type(self), (self._function, None, self._spec.get("cost"))
         return super().__reduce_ex__(protocol)
 
     def fingerprint(self) -> Fingerprint:
@@ -85,14 +93,30 @@ class FunctionTarget(Target):
 
     @classmethod
     def identity(cls, spec: dict[str, Any]) -> dict[str, Any]:
-        return {}  # the fingerprint decides, so the function may be moved
+        return _cost_entry(spec.get("cost"))  # the fingerprint decides the rest, so the function may be moved
+
+    @classmethod
+    def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
+        paths = [key for key in ("source", "folder") if Path(spec.get(key) or "").is_absolute()]
+        return spec | {key: moved(spec[key]) for key in paths}
 
     def arguments(self, params: Params) -> str:
         return repr(params)
 
 
-def as_target(target: AnyTarget) -> Target:
-    return target if isinstance(target, Target) else FunctionTarget(target)
+def as_target(target: AnyTarget, cost: str | None = None) -> Target:
+    """A text names a function. With `cost`, a function's own seconds are its cost."""
+    if isinstance(target, str):
+        return FunctionTarget.from_reference(target, cost=cost)
+    if not isinstance(target, Target):
+        return FunctionTarget(target, cost=cost)
+    if cost is not None and target.clock() != CLOCKS[_cost_entry(cost)["cost"]]:
+        raise InputError(f"cost={cost!r} is for functions. A command takes it as frace.Command(..., cost=).")
+    return target
+
+
+def _cost_entry(cost: str | None) -> dict[str, str]:
+    return {} if cost is None else {"cost": choose("cost of a function", str(cost), CLOCKS)}
 
 
 def stop_if_loading_script() -> None:

@@ -3,7 +3,10 @@
 from concurrent.futures import Future
 from typing import Protocol
 
-from frace.workers.execution import Report, Task
+from frace.targets import Job
+from frace.workers.execution import Attempt
+
+__all__ = ["Attempt", "Workers"]
 
 
 class Workers(Protocol):
@@ -13,8 +16,11 @@ class Workers(Protocol):
     def slots(self) -> int:
         """How many batches can run at once, as of now."""
 
-    def submit(self, batch: list[Task]) -> Future[list[Report | None]]:
-        """Run a batch on the next free slot. A None in the answer marks a task that is still to be run."""
+    def expected_slots(self) -> int:
+        """The slots to plan a race for: a cluster may yet grow."""
+
+    def submit(self, batch: list[Job]) -> Future[list[Attempt | None]]:
+        """Run a batch on the next free slot. A None in the answer marks a job that is still to be run."""
 
     def close(self) -> None:
         """End all runs, and every process that they started."""

@@ -53,6 +53,9 @@ class ClusterWorkers:
             self._watching.result()  # it only ends by an error
         return sum(threads + threads // THREADS_PER_SPARE for threads in self._threads.values())
 
+    def expected_slots(self) -> int:
+        return max(sum(self._start(self._survey()).result().values()), 1)
+
     def submit(self, batch: list[Task]) -> Future[list[Report | None]]:
         return self._start(self._run(batch))
 

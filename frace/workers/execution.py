@@ -14,11 +14,21 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from frace.errors import FraceError
-from frace.targets.base import Fingerprint, Job, Outcome, Target, TargetError
+from frace.targets.base import Fingerprint, Job, Outcome, Target, TargetError, TimedOutError
 
-# Plain tuples, because they pickle several times faster than named ones.
-Task = tuple[Any, ...]  # the fields of a Job
-Report = tuple[str, float | None, float, str | None, str | None]  # status, cost, seconds, message, details
+
+class Attempt(NamedTuple):
+    """How a run ended."""
+
+    status: str  # ok, rejected, timeout or failed
+    cost: float | None
+    seconds: float
+    message: str | None = None
+    details: str | None = None  # JSON
+
+
+Task = Any
+Report = Attempt
 
 BATCH_SECONDS = 0.03
 LONGEST_MESSAGE = 10_000
@@ -37,6 +47,7 @@ class Assignment(NamedTuple):
     target: bytes  # pickled
     fingerprint: Fingerprint
     timeout: float | None
+    stops_itself: bool = False
 
 
 _assignment: Assignment
@@ -65,22 +76,21 @@ def start(assignment: Assignment, board: str, parent: int) -> None:
     os.dup2(2, 1)  # the driver's stdout is for data
 
 
-def run_batch(batch: list[Task]) -> list[Report | None]:
+def run_batch(batch: list[Task]) -> list[Any]:
     """Run tasks in order. If they take longer than foreseen, hand the rest back."""
-    target, timeout = _loaded(), _assignment.timeout or math.inf
-    reports: list[Report | None] = []
+    target, timeout = _loaded(), _assignment.timeout
+    reports: list[Any] = []
     hand_back = monotonic() + 2 * BATCH_SECONDS
     for index, (params, instance, *rest) in enumerate(batch):
         if isinstance(instance, (dict, list)):
             instance = copy.deepcopy(instance)
-        _board[STARTED] = started = monotonic()
+        _board[STARTED] = monotonic()
         _board[RUNNING] = index
-        status, cost, message, details = attempt(target, Job(dict(params), instance, *rest))
+        made = make(target, Job(dict(params), instance, *rest), timeout)
         ended = monotonic()
         if os.getpid() != _board[PID]:
-            os._exit(int(status == "failed"))  # a fork of the worker must not go on as a second one
-        seconds = ended - started
-        reports.append(timed_out(seconds) if seconds > timeout else (status, cost, seconds, message, details))
+            os._exit(int(made.status == "failed"))  # a fork of the worker must not go on as a second one
+        reports.append(tuple(made))
         if ended > hand_back:
             break
     _board[RUNNING] = IDLE
@@ -89,20 +99,31 @@ def run_batch(batch: list[Task]) -> list[Report | None]:
 
 
 def timed_out(seconds: float) -> Report:
-    return ("timeout", None, seconds, None, None)
+    return Attempt("timeout", None, seconds)
 
 
 def attempt(target: Target, job: Job) -> tuple[str, float | None, str | None, str | None]:
+    made = make(target, job)
+    return made.status, made.cost, made.message, made.details
+
+
+def make(target: Target, job: Job, timeout: float | None = None) -> Attempt:
+    """One run, in this thread."""
+    started = monotonic()
     try:
-        result = target(job)
+        result = target.run(job, timeout)
+        seconds = monotonic() - started
+        if timeout and seconds > timeout and not target.stops_itself:
+            return timed_out(seconds)
         if not isinstance(result, Outcome):
-            return "ok", _cost(result), None, None
+            return Attempt("ok", _cost(result), seconds)
         details = None if result.details is None else _details(result.details)
-        return (
-            ("rejected", None, None, details)
-            if result.rejected
-            else ("ok", _cost(result.cost), None, details)
-        )
+        seconds = seconds if result.seconds is None else _seconds(result.seconds)
+        if result.rejected:
+            return Attempt("rejected", None, seconds, None, details)
+        return Attempt("ok", _cost(result.cost), seconds, None, details)
+    except TimedOutError:
+        return timed_out(monotonic() - started)
     except TargetError as error:
         message = str(error)
     except BaseException as error:  # sys.exit in a target is that run's failure
@@ -110,7 +131,13 @@ def attempt(target: Target, job: Job) -> tuple[str, float | None, str | None, st
         while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("frace."):
             frames = frames.tb_next
         message = "".join(traceback.format_exception(type(error), error, frames))
-    return "failed", None, storable(message), None
+    return Attempt("failed", None, monotonic() - started, storable(message))
+
+
+def _seconds(given: Any) -> float:
+    if not hasattr(given, "__float__") or not 0 <= float(given) < math.inf:
+        raise TargetError(f"The target's seconds are {given!r:.200}, not a finite number from 0 up.")
+    return float(given)
 
 
 def _cost(result: Any) -> float:

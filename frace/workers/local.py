@@ -23,6 +23,9 @@ class LocalWorkers:
     def slots(self) -> int:
         return len(self._slots)
 
+    def expected_slots(self) -> int:
+        return len(self._slots)
+
     def submit(self, batch: list[Task]) -> Future[list[Report | None]]:
         return self._threads.submit(self._run, batch)
 

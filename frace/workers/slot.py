@@ -23,6 +23,7 @@ from frace.workers.execution import IDLE, RUNNING, STARTED, Assignment, Report, 
 WATCH_SECONDS = 0.05
 STUCK_SECONDS = 1.0
 STARTS = 3
+GRACE_SECONDS = 10
 
 # Costs must not depend on the number of workers, nor on which process made the run.
 STEADY_ENVIRONMENT = {
@@ -51,19 +52,19 @@ class Slot:
                 if self._closed:
                     return reports
                 process = self._process = self._process or _Process(self._assignment)
-                future = process.submit(batch)
+                future = process.submit([tuple(job) for job in batch])
             overrun = self._watch(process, future, cancelled)
             if future.done() and not isinstance(
                 future.exception(), BrokenProcessPool | ShutdownExecutorError
             ):
-                return future.result()
+                return [fields and Report(*fields) for fields in future.result()]
             index, seconds = overrun or process.running()
             self._discard()
             if self._closed:
                 return reports
             if index != IDLE:
                 death = f"The worker process died during this run ({process.ending()})."
-                reports[index] = timed_out(seconds) if overrun else ("failed", None, seconds, death, None)
+                reports[index] = timed_out(seconds) if overrun else Report("failed", None, seconds, death)
                 return reports
         raise FraceError(f"A worker process died {STARTS} times before it made a run ({process.ending()}).")
 
@@ -75,7 +76,7 @@ class Slot:
         self, process: "_Process", future: Future, cancelled: Callable[[], bool]
     ) -> tuple[int, float] | None:
         """Wait until the batch or its process ends, or give the run that is past its timeout."""
-        timeout = self._assignment.timeout or math.inf
+        timeout = (self._assignment.timeout or math.inf) + GRACE_SECONDS * self._assignment.stops_itself
         while not wait([future], WATCH_SECONDS).done:
             if cancelled():
                 self._closed = True

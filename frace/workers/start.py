@@ -23,11 +23,13 @@ def start(target: Target, timeout: float | None, jobs: int | None = None, schedu
             f"The target cannot be sent to a worker process: {error}. "
             "Create such objects inside the function, or move it to a module."
         ) from None
-    assignment = Assignment(pickled, target.fingerprint(), timeout)
+    assignment = Assignment(pickled, target.fingerprint(), timeout, target.stops_itself)
     if scheduler is not None:
         from frace.workers.cluster import ClusterWorkers
 
         return ClusterWorkers(assignment, scheduler)
+    if target.clock() == "wall":  # runs that wait for a core would measure each other
+        return LocalWorkers(assignment, min(count(jobs), count(None)))
     return LocalWorkers(assignment, count(jobs))
 
 

@@ -1,0 +1,92 @@
+"""Timing a Python function, and interrupting it at its cutoff so that its worker can go on."""
+
+import os
+import resource
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from frace.targets.base import Clock
+
+SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.1
+UNWIND_SECONDS = 0.1  # for an interrupted function's `finally`, before it is interrupted again
+
+
+class _Cutoff(BaseException):
+    """Not an Exception, so that the function's own handlers let it pass."""
+
+
+def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tuple[float, Any]:
+    """The seconds that a call takes, and its result, which is None if it was stopped."""
+    now = time.perf_counter if clock == "wall" else _own_cpu_seconds
+    if cutoff is None or threading.current_thread() is not threading.main_thread():
+        started, result = now(), call()
+        return now() - started, result
+    running, stopped, result, older = True, False, None, _descendants()
+
+    def look(_: int, frame: FrameType | None) -> None:
+        nonlocal stopped
+        if not running:
+            return
+        left = cutoff - (now() - started)
+        if left > 0 or _importing(frame):
+            signal.setitimer(signal.ITIMER_REAL, min(max(left, SHORTEST_WAIT), LONGEST_WAIT))
+            return
+        stopped = True
+        signal.setitimer(signal.ITIMER_REAL, UNWIND_SECONDS)
+        raise _Cutoff
+
+    previous, started = signal.signal(signal.SIGALRM, look), now()
+    try:
+        try:
+            signal.setitimer(signal.ITIMER_REAL, min(max(cutoff, SHORTEST_WAIT), LONGEST_WAIT))
+            result = call()
+        finally:
+            running = False
+    except BaseException:
+        if not stopped:  # else it is _Cutoff, or whatever a library has turned that into
+            raise
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+    seconds = now() - started
+    if not stopped:
+        return seconds, result
+    for process in _descendants() - older:
+        with suppress(Exception):  # it has just ended
+            process.kill()
+    return max(seconds, cutoff), None
+
+
+def cpu_seconds(processes: set[Any]) -> float:
+    """Of psutil's processes, with the children that they have waited for."""
+    total = 0.0
+    for process in processes:
+        with suppress(Exception):  # it has just ended
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def _own_cpu_seconds() -> float:
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return cpu_seconds(_descendants()) + ended.ru_utime + ended.ru_stime + time.process_time()
+
+
+def _descendants() -> set[Any]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return set()  # the usual case, in which psutil's millisecond is not spent
+    import psutil
+
+    return set(psutil.Process().children(recursive=True))
+
+
+def _importing(frame: FrameType | None) -> bool:
+    """A library whose import was cut short may never load again."""
+    return any("importlib._bootstrap" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
