@@ -42,7 +42,10 @@ class FunctionTarget(Target):
         """`module:function` or `file.py:function`, looked for in `folder` first."""
         source, _, name = reference.rpartition(":")
         if not source or not name:
-            raise InputError(f"Write the function as module:function or file.py:function, not {reference!r}.")
+            raise InputError(
+                f"Write the function as module:function or file.py:function, not {reference!r}. "
+                "For a program, use frace.Command."
+            )
         home = Path(folder).resolve()
         if source.endswith(".py"):
             source, home = str(home / source), (home / source).parent
