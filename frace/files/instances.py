@@ -2,6 +2,7 @@
 
 import glob
 import os
+import stat
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 from frace.errors import InputError
 from frace.files.text import read_text
+from frace.targets.contents import is_own_file
 
 MOST_INSTANCES = 1_000_000
 
@@ -27,7 +29,7 @@ def read_instances(source: str | Path | Iterable[Any], folder: str | Path = ".")
 
 
 def files_under(folder: Path) -> list[str]:
-    """Every file at any depth, sorted, except hidden ones."""
+    """Every file at any depth, sorted, except hidden ones and frace's own."""
     return _matches("**", folder)
 
 
@@ -41,9 +43,18 @@ def _is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113  (Path.is_file raises on a name that is too long)
 
 
+def _is_instance(path: str) -> bool:
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISREG(found.st_mode) and not is_own_file(path, found.st_size)
+
+
 def _matches(pattern: str, folder: Path) -> list[str]:
     names = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207  (Path.glob finds hidden files)
-    files = (os.path.normpath(folder / name) for name in names if _is_file(folder / name))
+    paths = (os.path.normpath(folder / name) for name in names)
+    files = (path for path in paths if _is_instance(path))
     return sorted(islice(files, MOST_INSTANCES + 1))
 
 

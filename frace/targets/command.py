@@ -4,14 +4,16 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
 from frace.targets.base import Fingerprint, Job, Params, Target
-from frace.targets.process import Finished, find_program, hash_files, run
+from frace.targets.contents import hash_files
+from frace.targets.paths import seen_from, with_paths
+from frace.targets.process import Finished, find_program, run
 from frace.targets.template import Template
 
 LAST_LINE, TIME = "last-line", "time"
@@ -109,6 +111,22 @@ class Command(Target):
         program = [] if Template(self.template[:1]).names else self.template[:1]
         return {"program": hash_files([*program, *self._scripts()])}
 
+    @classmethod
+    def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
+        template = [with_paths(word, moved) for word in spec["template"]]
+        return spec | {"template": template, "folder": moved(spec["folder"])}
+
+    @classmethod
+    def identity(cls, spec: dict[str, Any]) -> dict[str, Any]:
+        # The fingerprint knows the program and its scripts by their contents.
+        words = [
+            Path(word).name
+            if word.startswith("/") and "{" not in word and (not place or is_script_name(word))
+            else seen_from(spec["folder"], word)
+            for place, word in enumerate(spec["template"])
+        ]
+        return {"template": words, "cost": spec["cost"], "exit_codes": spec["exit_codes"]}
+
     def title(self) -> str:
         return next(iter(self._scripts()), Path(self.template[0])).stem
 
@@ -165,6 +183,10 @@ def _checked_cost(cost: str) -> str:
             rf"such as 'length: (\S+)'. {cost!r} is none of these."
         )
     return cost
+
+
+def is_script_name(word: str) -> bool:
+    return Path(word).suffix.lower() in _SCRIPT_SUFFIXES
 
 
 def _starts_as_script(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +12,9 @@ from typing import Any
 
 from frace.errors import InputError
 from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
-from frace.targets.process import hash_files, run
+from frace.targets.contents import hash_files
+from frace.targets.paths import seen_from, with_paths
+from frace.targets.process import run
 
 DEFAULT_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _PLACEHOLDER = re.compile(r"\{(configurationID|instanceID|seed|instance|bound|targetRunner(?:Args)?)\}")
@@ -45,6 +47,7 @@ def refuse_shell_syntax(text: str) -> None:
 @dataclass
 class IraceTarget(Target):
     kind = "irace"
+    one_run_per_candidate = True  # runners name their scratch files after the configuration
     runner: str
     folder: str
     switches: list[list[str]]  # each parameter's name and switch, in the file's order
@@ -107,8 +110,30 @@ class IraceTarget(Target):
     def fingerprint(self) -> Fingerprint:
         return {"runner": hash_files([self.runner])}
 
+    @classmethod
+    def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
+        return spec | {
+            "runner": moved(spec["runner"]),
+            "folder": moved(spec["folder"]),
+            "launcher": spec["launcher"] and moved(spec["launcher"]),
+            "line": with_paths(spec["line"], moved),
+            "switches": [[name, with_paths(switch, moved)] for name, switch in spec["switches"]],
+            "held_out": [instance and with_paths(instance, moved) for instance in spec["held_out"]],
+        }
+
+    @classmethod
+    def identity(cls, spec: dict[str, Any]) -> dict[str, Any]:
+        folder = spec["folder"]
+        return {
+            "runner": Path(spec["runner"]).name,
+            "launcher": spec["launcher"] and Path(spec["launcher"]).name,
+            "line": seen_from(folder, spec["line"]),
+            "switches": [[name, seen_from(folder, switch)] for name, switch in spec["switches"]],
+            "bound": spec["bound"],
+        }
+
     def title(self) -> str:
-        return f"irace {Path(self.runner).parent.name}"
+        return f"irace {Path(self.runner).stem}"
 
     def arguments(self, params: Params) -> str:
         return shlex.join(split(self._switched(params)))

@@ -1,7 +1,6 @@
 """Running a user's program: no shell, no input, and a bounded memory of its output."""
 
 import errno
-import hashlib
 import os
 import select
 import shlex
@@ -15,6 +14,7 @@ from typing import NamedTuple
 
 from frace.errors import InputError
 from frace.targets.base import TargetError
+from frace.targets.contents import hash_files  # noqa: F401
 
 KEPT_BYTES = 2**20  # of the end of each stream
 GRACE_SECONDS = 0.2  # how long a helper of the program, such as tee, may go on writing after it
@@ -140,14 +140,3 @@ def find_program(name: str, folder: str) -> str:
     if not os.access(path, os.X_OK):
         raise InputError(f"{path} is not executable. Run chmod +x on it, or name the program that runs it.")
     return str(path)
-
-
-def hash_files(paths: Iterable[str | Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        try:
-            with Path(path).open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    return digest.hexdigest()
