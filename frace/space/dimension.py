@@ -1,5 +1,6 @@
 """A parameter within its space: where it is active and what its bounds are, for many candidates at once."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from frace.errors import InputError
 from frace.space.expressions import Expression
+from frace.space.labels import native
 from frace.space.operators import MISSING, number, truth
-from frace.space.parameters import Choice, Parameter, scalar
+from frace.space.parameters import Categorical, Choice, Parameter
 
 Columns = dict[str, list[Any]]  # a list of values for each parameter, MISSING where it is inactive
 
@@ -32,6 +34,31 @@ class Dimension:
         self.bounded_by = [name for bound in self.computed for name in bound.names]
         self.needs = [*self.bounded_by, *(self.condition.names if self.condition else ())]
 
+    def count(self) -> float:
+        """How many values the parameter has, whatever the others are."""
+        if isinstance(self.parameter, Choice):
+            return len(self.parameter.values)
+        if self.computed or not self.parameter.stride:
+            return math.inf
+        low, high, _ = self.limits({}, 1)
+        return round((high[0] - low[0]) / self.parameter.stride) + 1
+
+    def every_value(self) -> list[Any]:
+        """The values of a parameter whose count is finite."""
+        count = int(self.count())
+        return self._at((np.arange(count) + 0.5) / count, {})[0]
+
+    def typical(self, row: Columns) -> Any:
+        """The value for a user who gave none: the first of a categorical's, otherwise the middle one."""
+        if isinstance(self.parameter, Categorical):
+            return self.parameter.values[0]
+        value = self._at(np.array([0.5]), row)[0][0]
+        if isinstance(self.parameter, Choice) or self.parameter.stride:
+            return value
+        low, high, _ = self.limits(row, 1)
+        tidy = float(f"{value:.4g}")  # 0.01 is the middle of a log scale, and 0.010000000000000004 is noise
+        return tidy if low[0] < tidy < high[0] else value
+
     def active(self, columns: Columns, rows: int) -> np.ndarray:
         """Where the condition holds, and all that the bounds depend on is active too."""
         active = holds(self.condition, columns, rows) if self.condition else np.ones(rows, dtype=bool)
@@ -48,7 +75,7 @@ class Dimension:
             else np.full(rows, float(bound))
             for bound in self.bounds
         )
-        if not self.computed:
+        if not self.computed and not self.parameter.step:
             return low, high, np.zeros(rows, dtype=bool)
         finite = np.isfinite(low) & np.isfinite(high)
         with np.errstate(all="ignore"):
@@ -56,15 +83,16 @@ class Dimension:
         empty = ~finite | (low > high) | (self.parameter.log & (low <= 0))
         return np.where(empty, 1, low), np.where(empty, 1, high), empty
 
+    def _at(self, units: np.ndarray, columns: Columns) -> tuple[list[Any], np.ndarray]:
+        if isinstance(self.parameter, Choice):
+            return self.parameter.decode(units), np.zeros(len(units), dtype=bool)
+        low, high, empty = self.limits(columns, len(units))
+        return self.parameter.decode(units, low, high), empty
+
     def decode(self, units: np.ndarray, columns: Columns) -> tuple[list[Any], np.ndarray]:
         """The values at `units`, and the rows in which the bounds leave none."""
-        rows = len(units)
-        if isinstance(self.parameter, Choice):
-            values, empty = self.parameter.decode(units), np.zeros(rows, dtype=bool)
-        else:
-            low, high, empty = self.limits(columns, rows)
-            values = self.parameter.decode(units, low, high)
-        active = self.active(columns, rows)
+        values, empty = self._at(units, columns)
+        active = self.active(columns, len(units))
         if not active.all():
             values = [value if on else MISSING for value, on in zip(values, active.tolist(), strict=True)]
         return values, empty & active
@@ -85,12 +113,16 @@ class Dimension:
             if isinstance(parameter, Choice) and len(parameter.values) == 1:
                 return parameter.values[0]
             raise InputError("It is active, so it needs a value.")
-        value = scalar(value)
         if isinstance(parameter, Choice):
-            if value not in parameter.cells:
-                raise InputError(f"{value!r} is not among its values, {list(parameter.values[:20])}.")
-            return parameter.axis[parameter.cells[value]]
-        value = parameter.checked(value)
+            return parameter.checked(value)
+        value = parameter.checked(native(value))
+        if parameter.step:
+            nearest = parameter.rounded(np.array([value], dtype=float)).item()
+            if abs(nearest - value) > 1e-9 * parameter.step:
+                raise InputError(
+                    f"{value} is not on its steps of {parameter.step}. The nearest is {nearest}."
+                )
+            value = nearest
         low, high, empty = self.limits(row, 1)
         if empty[0] or not low[0] <= value <= high[0]:
             raise InputError(f"{value} is not between {parameter.low} and {parameter.high}.")

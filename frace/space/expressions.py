@@ -48,6 +48,8 @@ class Expression:
         self.text = text
         self._evaluate = parser.whole()
         self.names = tuple(parser.names)
+        self.constants = tuple(parser.constants)  # the numbers in it, without their signs
+        self.computes = parser.computes  # whether it does more than compare
 
     def __call__(self, values: dict[str, Any]) -> Any:
         return self._evaluate([values.get(name, MISSING) for name in self.names])
@@ -95,6 +97,8 @@ class _Parser:
         self.known = known
         self.tokens = ["", *reversed(_TOKEN.findall(text))]
         self.names: list[str] = []
+        self.constants: list[float] = []
+        self.computes = False
         self.depth = 0
 
     def whole(self) -> Node:
@@ -139,6 +143,7 @@ class _Parser:
                 right = self.collection()
             else:
                 right = self.expression(level - 1 if level == _POWER else level)
+            self.computes |= symbol in operators.ARITHMETIC
             steps.append((operators.BINARY[symbol], right))
         self.depth -= 1
         return _fold(first, steps)
@@ -169,9 +174,9 @@ class _Parser:
             self.expect(")")
             return node
         if re.fullmatch(rf"{NUMBER}L?", token):
-            return _Constant(float(token.removesuffix("L")))
+            return self.constant(float(token.removesuffix("L")))
         if len(token) > 1 and token[0] in "'\"":
-            return _Constant(re.sub(r"""\\(['"\\])""", r"\1", token[1:-1]))
+            return self.constant(re.sub(r"""\\(['"\\])""", r"\1", token[1:-1]))
         if len(token) > 1 and token[0] == "`":
             return self.parameter(token[1:-1])
         if not re.fullmatch(r"[\w.]+", token):
@@ -179,8 +184,13 @@ class _Parser:
         if self.take("("):
             return self.function(token)
         if token not in self.known and token.lower() in _CONSTANTS:
-            return _Constant(_CONSTANTS[token.lower()])
+            return self.constant(_CONSTANTS[token.lower()])
         return self.parameter(token)
+
+    def constant(self, value: Any) -> Node:
+        if operators.number(value) is not MISSING:
+            self.constants.append(abs(float(operators.number(value))))
+        return _Constant(value)
 
     def parameter(self, spelling: str) -> Node:
         try:
@@ -197,6 +207,7 @@ class _Parser:
             function, most = operators.FUNCTIONS[choose("function", name, operators.FUNCTIONS)]
         except InputError as error:
             self.fail(str(error))
+        self.computes = True
         arguments = self.items(")", self.expression)
         if not 1 <= len(arguments) <= most:
             self.fail(f"{name} cannot take {len(arguments)} arguments.")

@@ -9,32 +9,22 @@ from frace.errors import InputError
 from frace.space.dimension import Columns, Dimension, holds
 from frace.space.expressions import Expression
 from frace.space.operators import MISSING
-from frace.space.parameters import Choice, Real
+from frace.space.parameters import Choice
 
 MOST_CANDIDATES = 1_000_000
 MOST_CELLS = 30_000_000  # candidates times parameters
 _USE_TUNE = "Give a budget (--budget N, or frace.tune in Python), and candidates are sampled instead."
 
 
-def count(dimension: Dimension) -> float:
-    """How many values a parameter has, whatever the others are."""
-    parameter = dimension.parameter
-    if isinstance(parameter, Choice):
-        return len(parameter.values)
-    if isinstance(parameter, Real) or dimension.computed:
-        return math.inf
-    return int(parameter.high) - int(parameter.low) + 1
-
-
 def enumerate_grid(dimensions: dict[str, Dimension], forbidden: list[Expression]) -> tuple[Columns, int]:
     """The grid's columns and its length. Each of `dimensions` comes after those that it needs."""
     for name, dimension in dimensions.items():
-        if isinstance(dimension.parameter, Real):
+        if not isinstance(dimension.parameter, Choice) and not dimension.parameter.stride:
             raise InputError(f"{name!r} is a real parameter, so there is no grid to race. {_USE_TUNE}")
     limit = min(MOST_CANDIDATES, MOST_CELLS // max(len(dimensions), 1))
     ruled = {name for rule in forbidden for name in rule.names}
     free = [d for name, d in dimensions.items() if not (d.condition or d.computed or name in ruled)]
-    _refuse_above(limit, math.prod(map(count, free)))
+    _refuse_above(limit, math.prod(map(Dimension.count, free)))
 
     arrays: dict[str, np.ndarray] = {}
     rows = 0 if any(holds(rule, {}, 1)[0] for rule in forbidden if not rule.names) else 1
@@ -67,7 +57,7 @@ def _branch(dimension: Dimension, columns: Columns, rows: int, limit: int) -> tu
         counts = np.where(active, len(parameter.values), 1.0)
     else:
         low, high, empty = dimension.limits(columns, rows)
-        counts = np.where(active, np.where(empty, 0, high - low + 1), 1)
+        counts = np.where(active, np.where(empty, 0, np.rint((high - low) / parameter.stride) + 1), 1)
     _refuse_above(limit, counts.sum())
     counts = counts.astype(int)
     parents = np.repeat(np.arange(rows), counts)
@@ -75,7 +65,7 @@ def _branch(dimension: Dimension, columns: Columns, rows: int, limit: int) -> tu
     if isinstance(parameter, Choice):
         values = np.array(parameter.values, dtype=object)[steps]
     else:
-        values = (low.astype(np.int64)[parents] + steps).astype(object)
+        values = parameter.rounded(low[parents] + steps * parameter.stride).astype(object)
     values[~active[parents]] = MISSING
     return parents, values
 

@@ -2,20 +2,25 @@
 
 import graphlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from frace.errors import InputError, choose
+from frace.space.conditions import denoised, refuse_impossible
 from frace.space.dimension import Columns, Dimension, holds
 from frace.space.expressions import Expression
-from frace.space.grid import count, enumerate_grid, product_order
+from frace.space.grid import enumerate_grid, product_order
+from frace.space.labels import native
 from frace.space.operators import MISSING
-from frace.space.parameters import Categorical, Parameter, as_parameter, as_table, scalar
+from frace.space.parameters import Categorical, Choice, Parameter, as_parameter, as_table, from_stored
 from frace.space.places import within
 
 MOST_PARAMETERS = 5_000
+MOST_FILLINGS = 1_000  # tried for a partial starting candidate whose typical values are forbidden
 
 Candidate = dict[str, Any]  # in declared order, without the inactive parameters
 Start = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -24,12 +29,35 @@ Start = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 class Space:
     """Parameters by name, expressions that no candidate may satisfy, and candidates to try first."""
 
+    pairs: Mapping[str, tuple[float, float]] = MappingProxyType({})
+
     def __init__(
         self,
         parameters: Mapping[str, Any],
         forbidden: str | Sequence[str] = (),
         start: Start = (),
     ) -> None:
+        self._declare(parameters, forbidden)
+        # Two reals in a tuple: a range to most people, though a grid can only mean the two values.
+        self.pairs = {name: each for name, each in parameters.items() if _is_pair(each)}
+        self._denoise()
+        for name, dimension in self._declared.items():
+            if dimension.condition:
+                with within(f"Parameter {name!r}"):
+                    refuse_impossible(dimension.condition, self._declared)
+        self._begin_with(_several(start))
+
+    @staticmethod
+    def as_written(
+        parameters: Mapping[str, Any], forbidden: Sequence[str] = (), start: Start = ()
+    ) -> "Space":
+        """A space that is stored, or that another tool accepts, even if a condition in it never holds."""
+        space = object.__new__(Space)
+        space._declare(parameters, forbidden)
+        space._begin_with(_several(start))
+        return space
+
+    def _declare(self, parameters: Mapping[str, Any], forbidden: str | Sequence[str]) -> None:
         if not isinstance(parameters, Mapping) or not all(name and type(name) is str for name in parameters):
             raise InputError("A space maps each parameter's name to its values, as in {'rate': [0.1, 0.3]}.")
         if len(parameters) > MOST_PARAMETERS:
@@ -43,20 +71,92 @@ class Space:
         self._dimensions = _parents_first(self._declared)
         self.forbidden: tuple[str, ...] = _several(forbidden)
         self._rules = [Expression(text, parameters) for text in self.forbidden]
-        checked = []
-        for position, candidate in enumerate(_several(start), 1):
+        self._choices = {name: each for name, each in self.parameters.items() if isinstance(each, Choice)}
+        # By parameter, the objects behind the labels that cannot be read back. Storage loses them.
+        self.objects = {name: each.objects for name, each in self._choices.items() if each.objects}
+        # The parameters that need such objects, whether or not this space has them.
+        self.labelled = [name for name, each in self._choices.items() if each.opaque]
+        self._unreal = {name: each for name, each in self._choices.items() if each.literals or each.opaque}
+
+    def _denoise(self) -> None:
+        constants: dict[str, set[float]] = {}
+        for expression in (
+            *self._rules,
+            *(each.condition for each in self._declared.values() if each.condition),
+        ):
+            for name in expression.names:
+                constants.setdefault(name, set()).update(expression.constants)
+        clean = {
+            name: denoised(each, constants[name]) for name, each in self._choices.items() if name in constants
+        }
+        if any(each is not self.parameters[name] for name, each in clean.items()):
+            self._declare(self.parameters | clean, self.forbidden)
+
+    def _begin_with(self, given: Sequence[Mapping[str, Any]]) -> None:
+        self.start: list[Candidate] = []
+        self.filled: list[Candidate] = []  # for each starting candidate, the values that its user left out
+        seen = set()
+        for position, partial in enumerate(given, 1):
             with within(f"Starting candidate {position}"):
-                checked.append(self.checked(candidate))
-        self.start: list[Candidate] = _distinct(checked)
+                values = self._named(partial)
+                candidate = self._filled_in(values)
+            if (key := tuple(candidate.items())) not in seen:
+                seen.add(key)
+                self.start.append(candidate)
+                open_to_choice = (name for name in candidate if self._declared[name].count() > 1)
+                self.filled.append({name: candidate[name] for name in open_to_choice if name not in values})
+
+    def _filled_in(self, values: dict[str, Any]) -> Candidate:
+        """With the default's values or typical ones for those left out, or else any that are allowed."""
+        default = self.start[0] if self.start else {}
+
+        def typical(name: str, row: Columns) -> Any:
+            dimension = self._declared[name]
+            return default[name] if name in default and not dimension.computed else dimension.typical(row)
+
+        candidate = self._completed(values, typical)
+        rule = self.forbidden_by(candidate)
+        if rule is None:
+            return candidate
+        if candidate.keys() - values.keys():
+            shape = MOST_FILLINGS, len(self.parameters)
+            draws = np.random.RandomState(0).random_sample(shape)  # the one stream that numpy never changes
+            # The later a row, the more of its values are drawn.
+            kept = np.random.RandomState(1).random_sample(shape) > np.linspace(0, 2, MOST_FILLINGS)[:, None]
+            for drawn in filter(None, self.decode(np.where(kept, self.encode([candidate]), draws))):
+                with suppress(InputError):
+                    return self.checked(drawn | values)
+        raise InputError(f"It is forbidden by {rule!r}.")
 
     def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
         """This space with more forbidden combinations and starting candidates."""
-        return Space(
-            self.parameters, [*self.forbidden, *_several(forbidden)], [*self.start, *_several(start)]
-        )
+        space = Space.as_written(self.parameters, [*self.forbidden, *_several(forbidden)])
+        space.pairs = self.pairs
+        space._denoise()
+        space._begin_with([*self._start_as_given(), *_several(start)])
+        return space
+
+    def _start_as_given(self) -> list[Candidate]:
+        pairs = zip(self.start, self.filled, strict=True)
+        return [{name: each[name] for name in each if name not in filled} for each, filled in pairs]
+
+    def notes(self) -> list[str]:
+        """What the user should be told about the values that were filled in."""
+        return [
+            f"{f'Starting candidate {position}' if position > 1 else 'The default'} leaves values out, so it "
+            f"runs with {', '.join(f'{name}={value}' for name, value in filled.items())}."
+            for position, filled in enumerate(self.filled, 1)
+            if filled
+        ]
+
+    def real(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        """A candidate as its target sees it: with the tuples and objects that its labels stand for."""
+        return dict(params) | {
+            name: choice.real(params[name]) for name, choice in self._unreal.items() if name in params
+        }
 
     def checked(self, given: Mapping[str, Any]) -> Candidate:
-        """The candidate that a user means. Values of inactive parameters are dropped."""
+        """The candidate that a user means. Values of inactive parameters are dropped, and none is made up."""
         candidate = self.completed(given)
         if rule := self.forbidden_by(candidate):
             raise InputError(f"It is forbidden by {rule!r}.")
@@ -64,14 +164,19 @@ class Space:
 
     def completed(self, given: Mapping[str, Any]) -> Candidate:
         """As `checked`, but the candidate may be a forbidden one."""
-        if not isinstance(given, Mapping):
-            raise InputError(f"A candidate maps parameters' names to values, which {given!r:.80} does not.")
-        values = {self._spelled(name): value for name, value in given.items()}
+        return self._completed(self._named(given), lambda name, row: MISSING)
+
+    def _completed(self, values: dict[str, Any], fill: Callable[[str, Columns], Any]) -> Candidate:
         row: Columns = {}
         for name, dimension in self._dimensions.items():
             with within(f"Parameter {name!r}"):
-                row[name] = [dimension.checked(values.get(name, MISSING), row)]
+                row[name] = [dimension.checked(values[name] if name in values else fill(name, row), row)]
         return self._candidates(row, 1)[0]
+
+    def _named(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        if not isinstance(given, Mapping):
+            raise InputError(f"A candidate maps parameters' names to values, which {given!r:.80} does not.")
+        return {self._spelled(name): value for name, value in given.items()}
 
     def _spelled(self, name: str) -> str:
         return name if name in self.parameters else choose("parameter", str(name), self.parameters)
@@ -92,7 +197,7 @@ class Space:
 
     def size(self) -> float:
         """An upper bound on the number of candidates; infinite with a real parameter."""
-        counts = [count(dimension) for dimension in self._dimensions.values()]
+        counts = [dimension.count() for dimension in self._dimensions.values()]
         if math.inf not in counts:
             return math.prod(counts)
         try:  # dependent bounds have to be computed to be counted
@@ -126,20 +231,23 @@ class Space:
     def to_json(self) -> dict[str, Any]:
         # A list, because stored JSON need not keep the order of an object's keys.
         parameters = [{"name": name, **as_table(parameter)} for name, parameter in self.parameters.items()]
-        return {"parameters": parameters, "forbidden": list(self.forbidden), "start": self.start}
+        stored = {"parameters": parameters, "forbidden": list(self.forbidden), "start": self.start}
+        return stored | {"filled": self.filled} if any(self.filled) else stored
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Space":
         if "candidates" in stored:
             return ListedSpace(stored["candidates"], stored["names"])
-        tables = [dict(table) for table in stored["parameters"]]
-        return Space({table.pop("name"): table for table in tables}, stored["forbidden"], stored["start"])
+        parameters = {table["name"]: from_stored(table) for table in stored["parameters"]}
+        space = Space.as_written(parameters, stored["forbidden"], stored["start"])
+        space.filled = stored.get("filled", space.filled)
+        return space
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Space) and self.to_json() == other.to_json()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Space.from_json, (self.to_json(),)
+        return Space.as_written, (self.parameters, self.forbidden, self.start), {"filled": self.filled}
 
     def __repr__(self) -> str:
         return f"Space({self.parameters!r}, forbidden={list(self.forbidden)!r}, start={self.start!r})"
@@ -166,7 +274,7 @@ class ListedSpace(Space):
 
     def __init__(self, candidates: Iterable[Mapping[str, Any]], names: Sequence[str]) -> None:
         self._listed = _distinct(
-            {name: scalar(each[name]) for name in names if name in each} for each in candidates
+            {name: native(each[name]) for name in names if name in each} for each in candidates
         )
         values = {name: dict.fromkeys(each[name] for each in self._listed if name in each) for name in names}
         super().__init__({name: list(seen) for name, seen in values.items() if seen})
@@ -206,9 +314,17 @@ class ListedSpace(Space):
     def to_json(self) -> dict[str, Any]:
         return {**super().to_json(), "names": list(self.parameters), "candidates": self._listed}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ListedSpace, (self._listed, list(self.parameters))
+
 
 def _several(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, list | tuple) else (given,)
+
+
+def _is_pair(given: Any) -> bool:
+    kinds = {type(native(each)) for each in given} if type(given) is tuple and len(given) == 2 else set()
+    return kinds in ({float}, {float, int})
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -60,12 +60,9 @@ def test_a_grid_too_large_points_to_tune(parameters):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: Space({"a": [1, True]}), "'a'.*listed twice"),
-        (lambda: Space({"a": [1, 1.0]}), "listed twice"),
-        (lambda: Space({"a": [(1, 2)]}), "cannot be stored"),
-        (lambda: Space({"a": [math.nan]}), "cannot be stored"),
+        (lambda: Space({"a": [1, 2, 1]}), "'a'.*listed twice"),
+        (lambda: Space({"a": [(1, 2), (1, 2)]}), "listed twice"),
         (lambda: Space({"a": [10**5000]}), "cannot be stored"),
-        (lambda: Space({"a": [len]}), "cannot be stored"),
         (lambda: Space({"a": "abc"}), "as a list"),
         (lambda: Space({"a": {1, 2}}), "as a list"),
         (lambda: Space({"a": []}), "from 1 to"),
@@ -78,7 +75,7 @@ def test_a_grid_too_large_points_to_tune(parameters):
         (lambda: Space({"a": [1]}, forbidden=["a == 1"]).grid(), "no candidate"),
         (lambda: Space({"a": [1]}, forbidden=["True"]).grid(), "no candidate"),
         (lambda: Space({"a": [1, 2]}, start=[{"a": 3}]), "Starting candidate 1.*not among"),
-        (lambda: Space({"a": [1, 2]}, start=[{}]), "needs a value"),
+        (lambda: Space({"a": [1, 2]}).checked({}), "needs a value"),
         (lambda: Space({"a": Real(0, 1)}, start=[{"a": 2}]), "not between"),
         (lambda: Space({"a": [1, 2]}, ["a == 1"], [{"a": 1}]), "forbidden by"),
         (lambda: Integer(1.5, 3), "whole numbers"),
@@ -133,7 +130,7 @@ def spaces(draw, reals=False):
         rules[name] = values, parent, least, cap
     banned = draw(st.sampled_from(names)), draw(st.sampled_from(names))
     declared = {name: parameters[name] for name in draw(st.permutations(names))}
-    return Space(declared, ["{} + {} == 5".format(*banned)]), rules, banned
+    return Space.as_written(declared, ["{} + {} == 5".format(*banned)]), rules, banned
 
 
 def by_brute_force(space, rules, banned):
