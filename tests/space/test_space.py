@@ -1,6 +1,5 @@
 import itertools
 import json
-import math
 import pickle
 import zlib
 
