@@ -1,0 +1,24 @@
+# Reads one call of `tune` after another. Instances are a problem's blocks, and Python computes the costs.
+suppressMessages(library(irace))
+replies <- file("stdin", "r")
+
+tune <- function(text, digits, ...) {
+  parameters <- readParameters(text = text, digits = digits)
+  say <- function(block, bound, configuration) {
+    cat("@", block, bound, unlist(lapply(unclass(configuration)[parameters$names], as.character)), "\n")
+    flush(stdout())
+  }
+  run <- function(experiment, scenario) {
+    bound <- experiment$bound
+    say(experiment$instance, if (is.null(bound) || is.na(bound)) Inf else bound, experiment$configuration)
+    reply <- as.list(as.numeric(strsplit(readLines(replies, 1), " ")[[1]]))
+    setNames(reply, c("cost", "time")[seq_along(reply)])
+  }
+  best <- suppressWarnings(irace(list(
+    parameters = parameters, targetRunner = run, deterministic = TRUE, sampleInstances = FALSE,
+    logFile = "", quiet = TRUE, ...
+  )))
+  say(0, Inf, best[1, ])
+}
+
+while (length(call <- readLines(replies, 1))) eval(parse(text = call))
