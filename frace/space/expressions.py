@@ -2,18 +2,19 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
 from frace.errors import InputError, choose
 from frace.space import operators
+from frace.space.inequalities import Decisive, Node, of_chain
 from frace.space.operators import MISSING, NUMBER
 
 MOST_CHARACTERS = 10_000
 MOST_DEPTH = 100
 
-Node = Callable[[Sequence[Any]], Any]  # takes the values of the expression's names
 Step = tuple[Callable[[Any, Any], Any], Node]  # an operator and its right operand
 
 _TOKEN = re.compile(
@@ -48,6 +49,7 @@ class Expression:
         self.text = text
         self._evaluate = parser.whole()
         self.names = tuple(parser.names)
+        self.sufficient = parser.decisive[self._evaluate].true  # inequalities that each make it true
         self.constants = tuple(parser.constants)  # the numbers in it, without their signs
         self.computes = parser.computes  # whether it does more than compare
 
@@ -99,6 +101,7 @@ class _Parser:
         self.names: list[str] = []
         self.constants: list[float] = []
         self.computes = False
+        self.decisive: defaultdict[Node, Decisive] = defaultdict(Decisive)
         self.depth = 0
 
     def whole(self) -> Node:
@@ -131,9 +134,11 @@ class _Parser:
             self.fail(f"it nests more than {MOST_DEPTH} levels deep.")
         first = self.operand()
         steps: list[Step] = []
+        decisive = self.decisive[first]
         while (level := _LEVELS.get(self.tokens[-1].lower(), 0)) > above:
             if self.tokens[-1] in operators.COMPARISONS:
-                steps.append(self.comparisons(None if steps else first))
+                step, decisive = self.comparisons(_fold(first, steps.copy()))
+                steps.append(step)
                 continue
             symbol = self.tokens.pop().lower()
             if symbol == "not":
@@ -145,12 +150,17 @@ class _Parser:
                 right = self.expression(level - 1 if level == _POWER else level)
             self.computes |= symbol in operators.ARITHMETIC
             steps.append((operators.BINARY[symbol], right))
+            decisive = decisive.joined(operators.BINARY[symbol], self.decisive[right])
         self.depth -= 1
-        return _fold(first, steps)
+        return self.noted(_fold(first, steps), decisive)
 
-    def comparisons(self, left: Node | None) -> Step:
+    def noted(self, node: Node, decisive: Decisive) -> Node:
+        self.decisive[node] = decisive
+        return node
+
+    def comparisons(self, left: Node) -> tuple[Step, Decisive]:
         """One comparison, or a chain such as 1 < a <= 5."""
-        symbols, sides = [], []
+        symbols, sides = [], [left]
         while (symbol := self.tokens[-1]) in operators.COMPARISONS:
             symbols.append(self.tokens.pop())
             sides.append(right := self.expression(_COMPARE))
@@ -158,7 +168,7 @@ class _Parser:
             if symbol in operators.ORDERINGS and MISSING in map(operators.number, constants):
                 self.fail(f"{symbol} compares numbers only. List the values instead: level in ['a', 'b'].")
             left = right
-        return partial(operators.compare, symbols), _list(sides)
+        return (partial(operators.compare, symbols), _list(sides[1:])), of_chain(symbols, sides)
 
     def operand(self) -> Node:
         token = self.tokens[-1]
@@ -166,7 +176,8 @@ class _Parser:
             self.unexpected(token)
         self.tokens.pop()
         if token.lower() in ("not", "!"):
-            return _call(operators.negate, self.expression(_NOT))
+            node = self.expression(_NOT)
+            return self.noted(_call(operators.negate, node), self.decisive[node].negated())
         if token in ("-", "+"):
             return _call(operators.ARITHMETIC[token], _Constant(0), self.expression(_SIGN))
         if token == "(":

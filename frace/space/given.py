@@ -1,5 +1,6 @@
 """Whatever a user passes as a space."""
 
+import sys
 from typing import Any
 
 from frace.errors import InputError
@@ -7,7 +8,11 @@ from frace.space.space import Space
 
 
 def as_space(given: Any, samples: bool) -> Space:
-    """A Space, or a dict of parameters, as a Space. `samples` says that there is a budget."""
+    """A Space, a dict of parameters or a ConfigurationSpace, as a Space. `samples`: under a budget."""
+    if "ConfigSpace" in sys.modules and isinstance(given, sys.modules["ConfigSpace"].ConfigurationSpace):
+        from frace.space.configspace import from_configspace
+
+        return from_configspace(given)
     space = given if isinstance(given, Space) else Space(given)
     for name, (low, high) in space.pairs.items() if samples else ():
         raise InputError(

@@ -4,6 +4,7 @@ import graphlib
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -18,6 +19,7 @@ from frace.space.labels import native
 from frace.space.operators import MISSING
 from frace.space.parameters import Categorical, Choice, Parameter, as_parameter, as_table, from_stored
 from frace.space.places import within
+from frace.space.repair import Mirrors
 
 MOST_PARAMETERS = 5_000
 MOST_FILLINGS = 1_000  # tried for a partial starting candidate whose typical values are forbidden
@@ -206,19 +208,33 @@ class Space:
             return math.inf
 
     def decode(self, units: np.ndarray) -> list[Candidate | None]:
-        """The candidate at each row of points in the unit cube, or None where none is allowed."""
+        """The candidate at each row of points in the unit cube, or None where none is allowed.
+
+        A point that breaks a linear rule, such as a > b, gives an allowed candidate near it if it can.
+        """
         rows = len(units)
         points = np.nan_to_num(np.asarray(units, dtype=float), nan=0.5).reshape(rows, len(self.parameters))
-        by_name = dict(zip(self.parameters, points.T, strict=True))
-        columns: Columns = {}
-        refused = np.zeros(rows, dtype=bool)
-        for name, dimension in self._dimensions.items():
-            columns[name], empty = dimension.decode(by_name[name], columns)
-            refused |= empty
+        columns, refused = self._decoded(points)
+        if (repaired := self._mirrors.repaired(points, columns)) is not None:
+            columns, refused = self._decoded(repaired)
         for rule in self._rules:
             refused |= holds(rule, columns, rows)
         candidates = self._candidates(columns, rows)
         return [None if no else each for each, no in zip(candidates, refused.tolist(), strict=True)]
+
+    def _decoded(self, points: np.ndarray) -> tuple[Columns, np.ndarray]:
+        """The values at `points`, and the rows in which some bounds leave none."""
+        by_name = dict(zip(self.parameters, points.T, strict=True))
+        columns: Columns = {}
+        refused = np.zeros(len(points), dtype=bool)
+        for name, dimension in self._dimensions.items():
+            columns[name], empty = dimension.decode(by_name[name], columns)
+            refused |= empty
+        return columns, refused
+
+    @cached_property
+    def _mirrors(self) -> Mirrors:
+        return Mirrors(self._declared, self._rules)
 
     def encode(self, candidates: Sequence[Candidate]) -> np.ndarray:
         """Points that decode to `candidates`: the centre of a discrete value's cell, NaN where inactive."""

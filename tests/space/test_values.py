@@ -161,3 +161,40 @@ def test_values_with_rounding_noise_are_those_that_an_expression_names():
     assert len(Space({"a": np.arange(-0.3, 0.25, 0.1)}, "a <= -0.1 or a == 0").grid()) == 2
     assert Space({"a": [1e-15, 1.0]}, "a > 0.5 or a == 0").grid() == [{"a": 1e-15}]
     assert Space({"lr": rates}).parameters["lr"].values == tuple(rates)
+
+
+CHAIN = [f"x{n}" for n in range(11)]
+ORDERED = [f"x{n} > x{n + 1}" for n in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("parameter", "rules"),
+    [
+        (Real(0, 1), ORDERED),
+        (Real(1e-6, 1, log=True), " or ".join(ORDERED)),
+        (Real(0, 1, digits=2), f"not ({' <= '.join(CHAIN)})"),
+        (Integer(1, 30), [f"x{n + 1} <= x{n}" for n in range(10)]),
+        (Real(0, 1), [f"!(x{n + 1} - x{n} > 0.05)" for n in range(10)]),
+        (Real(0, 1), f"{' + '.join(CHAIN)} > 1"),
+    ],
+)
+def test_points_are_moved_out_of_what_linear_rules_forbid(parameter, rules):
+    space = Space(dict.fromkeys(CHAIN, parameter), rules)
+    units = np.random.default_rng(0).random((100, 11))
+    drawn = space.decode(units)
+    allowed = [each for each in drawn if each and not space.forbidden_by(each)]
+    assert len({tuple(each.values()) for each in allowed}) >= 95
+    assert space.decode(units[7:9]) == drawn[7:9]
+    for again, each in zip(space.decode(space.encode(allowed)), allowed, strict=True):
+        assert again == pytest.approx(each)
+
+
+def test_ordering_rules_sort_a_point_and_other_rules_only_refuse_it():
+    units = np.random.default_rng(0).random((20, 11))
+    drawn = Space(dict.fromkeys(CHAIN, Real(0, 1)), ORDERED).decode(units)
+    np.testing.assert_allclose([list(each.values()) for each in drawn], np.sort(units))
+    for rule in ("a * b > 0.5", "a > 0.8 and b > 0.1"):
+        assert Space({"a": Real(0, 1), "b": Real(0, 1)}, rule).decode([[0.9, 0.8], [0.9, 0]]) == [
+            None,
+            {"a": 0.9, "b": 0},
+        ]
