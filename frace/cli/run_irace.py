@@ -1,6 +1,6 @@
 """frace run irace."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +15,10 @@ from frace.cli.run import start, validate
 def irace(shared: RaceOptions, path: Annotated[Path, Argument(help="irace's scenario.txt.")]) -> None:
     """Tune an irace project as it is, then validate on its test instances."""
     from frace.files.irace import read_scenario
+    from frace.options import Options
 
-    scenario = read_scenario(path)
+    given = {key: value for key, value in asdict(shared).items() if value is not None}
+    scenario = read_scenario(path, {key: given[key] for key in given.keys() & Options.model_fields})
     if scenario.replaced:
         note(f"frace's own search replaces these options: {', '.join(scenario.replaced)}.")
     for warning in scenario.warnings:
@@ -25,7 +27,8 @@ def irace(shared: RaceOptions, path: Annotated[Path, Argument(help="irace's scen
         shared = replace(shared, jobs=scenario.jobs)
     setup = scenario.setup
     result = start(setup.target, setup.space, shared, setup.options)
-    if result and result.survivors and (held_out := setup.options.get("test_instances")):
+    held_out = setup.options["test_instances"]
+    if result and result.survivors and held_out and scenario.test_elites:
         validate(
             result.name,
             top=scenario.test_elites,

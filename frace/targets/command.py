@@ -1,7 +1,6 @@
 """Any program as a target."""
 
 import math
-import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
@@ -10,28 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
-from frace.targets.base import Fingerprint, Job, Params, Target
-from frace.targets.contents import hash_files
+from frace.targets.base import Clock, Fingerprint, Job, Params, Target, TimedOutError
+from frace.targets.imports import module_run
+from frace.targets.limits import Limits
 from frace.targets.paths import seen_from, with_paths
-from frace.targets.process import Finished, find_program, run
-from frace.targets.template import Template
+from frace.targets.printed import LastMatch, last_line
+from frace.targets.process import find_program, run
+from frace.targets.scripts import code_fingerprint, has_script_suffix, named_scripts
+from frace.targets.template import CUTOFF, Template
 
-LAST_LINE, TIME = "last-line", "time"
-_SCRIPT_SUFFIXES = {
-    ".py",
-    ".sh",
-    ".bash",
-    ".r",
-    ".jl",
-    ".jar",
-    ".java",
-    ".js",
-    ".rb",
-    ".pl",
-    ".lua",
-    ".m",
-    ".awk",
-}
+LAST_LINE = "last-line"
+_CLOCKS: dict[str, Clock] = {"time": "wall", "cpu": "cpu"}
+_NAMED_COSTS = "'last-line', 'time', 'cpu'"
 _SHELL_WORDS = {"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "2>&1", ">/dev/null", "2>/dev/null"}
 
 
@@ -39,10 +28,11 @@ _SHELL_WORDS = {"|", "||", "&&", ";", "&", "<", ">", ">>", "2>", "2>&1", ">/dev/
 class Command(Target):
     """A program, run in `folder` with the arguments of `template` and no shell.
 
-    `cost` is "last-line", "time", or a regular expression whose first group is the cost.
+    `cost` is "last-line", "time", "cpu", or a regular expression whose first group is the cost.
     """
 
     kind = "command"
+    stops_itself = True
     template: list[str]
     cost: str
     folder: str
@@ -71,45 +61,34 @@ class Command(Target):
         self.exit_codes = list(exit_codes)
 
     def __call__(self, job: Job) -> float:
-        if self.cost not in (LAST_LINE, TIME):
-            return self._matched_cost(job)
-        finished = run(self._template.fill(job), self.folder)
-        finished.require_status(self.exit_codes)
-        if self.cost == TIME:
-            return finished.seconds
-        output = finished.stdout.rstrip()
-        if not output:
-            raise finished.failure("The command printed nothing. Print the cost as the last line of stdout.")
-        line = output[max(output.rfind("\n"), output.rfind("\r")) + 1 :]
-        return _number(
-            line, finished, "The last line of stdout", " Print it alone, or set cost to a pattern."
+        return self.run(job, None)
+
+    def run(self, job: Job, timeout: float | None) -> float:
+        clock = self.clock()
+        cutoff, wall = job.cutoff or math.inf, timeout or math.inf
+        limits = Limits(min(wall, cutoff) if clock == "wall" else wall, cutoff if clock == "cpu" else None)
+        pattern = None if clock or self.cost == LAST_LINE else LastMatch(self.cost)
+        finished = run(
+            self._template.fill(job), self.folder, limits, overflow=pattern.search if pattern else None
         )
-
-    def _matched_cost(self, job: Job) -> float:
-        pattern = re.compile(self.cost, re.MULTILINE)
-        found: list[str] = []
-
-        def search(text: str) -> None:
-            found[:] = [match[1] for match in pattern.finditer(text) if match[1] is not None][-1:] or found
-
-        finished = run(self._template.fill(job), self.folder, overflow=search)
+        seconds = finished.cpu_seconds if clock == "cpu" else finished.seconds
+        if clock and (seconds >= cutoff or finished.stopped == "cpu"):
+            return max(seconds, cutoff)  # with any status: the program may have stopped itself
+        if finished.stopped:
+            raise TimedOutError
         finished.require_status(self.exit_codes)
-        search(finished.stdout)
-        if not found:
-            search(finished.stderr)
-        if not found:
-            raise finished.failure(f"Nothing in the command's output matches the pattern {self.cost}")
-        return _number(found[0], finished, "The pattern's first group")
+        if clock:
+            return seconds
+        return pattern.cost(finished) if pattern else last_line(finished)
 
-    def _scripts(self) -> list[Path]:
-        """Not every file among the arguments: the program may write to some."""
-        paths = (Path(self.folder, word) for word in self.template[1:])
-        files = (path for path in paths if os.path.isfile(path))  # noqa: PTH113  (a word may be too long for Path)
-        return [path for path in files if path.suffix.lower() in _SCRIPT_SUFFIXES or _starts_as_script(path)]
+    def clock(self) -> Clock | None:
+        return _CLOCKS.get(self.cost)
+
+    def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {"objective": "time"} if CUTOFF in self._template.names and given.get("cutoff") else {}
 
     def fingerprint(self) -> Fingerprint:
-        program = [] if Template(self.template[:1]).names else self.template[:1]
-        return {"program": hash_files([*program, *self._scripts()])}
+        return code_fingerprint(self.template, self.folder)
 
     @classmethod
     def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
@@ -121,17 +100,29 @@ class Command(Target):
         # The fingerprint knows the program and its scripts by their contents.
         words = [
             Path(word).name
-            if word.startswith("/") and "{" not in word and (not place or is_script_name(word))
+            if word.startswith("/") and "{" not in word and (not place or has_script_suffix(word))
             else seen_from(spec["folder"], word)
             for place, word in enumerate(spec["template"])
         ]
         return {"template": words, "cost": spec["cost"], "exit_codes": spec["exit_codes"]}
 
     def title(self) -> str:
-        return next(iter(self._scripts()), Path(self.template[0])).stem
+        if scripts := named_scripts(self.template, self.folder):
+            return scripts[0].stem
+        module = module_run(self.template)
+        return module[1] if module else Path(self.template[0]).stem
 
     def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
         self._template.check(parameters, has_instances=bool(instances))
+
+    def check_cutoff(self, parameters: Sequence[str], cutoff: float | None) -> None:
+        if CUTOFF in parameters and CUTOFF in self._template.names and cutoff is not None:
+            raise InputError("{cutoff} is a run's limit when tuning for time. Rename the parameter 'cutoff'.")
+        if CUTOFF not in parameters and CUTOFF in self._template.names and cutoff is None:
+            raise InputError(
+                "The command has {cutoff}, but the race has no cutoff to pass. "
+                "Set cutoff, under the objective time, or write the number into the command."
+            )
 
     def check(self, params: Params) -> None:
         self._template.fill_parameters(params)
@@ -141,9 +132,6 @@ class Command(Target):
 
     def command(self, job: Job) -> str:
         return shlex.join(self._template.fill(job))
-
-    def repeatable(self) -> bool:
-        return self.cost != TIME
 
 
 def _split(template: str | Sequence[Any]) -> list[str]:
@@ -170,8 +158,8 @@ def _split(template: str | Sequence[Any]) -> list[str]:
 
 def _checked_cost(cost: str) -> str:
     if not isinstance(cost, str):
-        raise InputError(f"cost is {LAST_LINE!r}, {TIME!r} or a regular expression, not {cost!r:.80}.")
-    if (named := cost.lower().replace("_", "-")) in (LAST_LINE, TIME):
+        raise InputError(f"cost is {_NAMED_COSTS} or a regular expression, not {cost!r:.80}.")
+    if (named := cost.lower().replace("_", "-")) in (LAST_LINE, *_CLOCKS):
         return named
     try:
         groups = re.compile(cost).groups
@@ -179,26 +167,7 @@ def _checked_cost(cost: str) -> str:
         raise InputError(f"The cost pattern {cost!r} is no regular expression: {error}.") from None
     if not groups:
         raise InputError(
-            f"cost is {LAST_LINE!r}, {TIME!r} or a regular expression with the number in brackets, "
+            f"cost is {_NAMED_COSTS} or a regular expression with the number in brackets, "
             rf"such as 'length: (\S+)'. {cost!r} is none of these."
         )
-    return cost
-
-
-def is_script_name(word: str) -> bool:
-    return Path(word).suffix.lower() in _SCRIPT_SUFFIXES
-
-
-def _starts_as_script(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4).startswith((b"#!", b"\x7fELF"))
-
-
-def _number(text: str, finished: Finished, source: str, fix: str = "") -> float:
-    try:
-        cost = float(text)
-    except ValueError:
-        cost = math.nan
-    if math.isnan(cost):
-        raise finished.failure(f"{source}, {text.strip()[:80]!r}, is not a number that can be the cost.{fix}")
     return cost

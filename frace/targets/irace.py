@@ -5,17 +5,19 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import ROUND_CEILING, Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
-from frace.targets.base import Fingerprint, Job, Outcome, Params, Target
-from frace.targets.contents import hash_files
+from frace.targets.base import Fingerprint, Job, Outcome, Params, Target, TimedOutError
+from frace.targets.limits import Limits
 from frace.targets.paths import seen_from, with_paths
-from frace.targets.process import run
+from frace.targets.process import Finished, run
+from frace.targets.scripts import code_fingerprint
 
+LEAST_TIME = 0.01
 DEFAULT_LINE = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _PLACEHOLDER = re.compile(r"\{(configurationID|instanceID|seed|instance|bound|targetRunner(?:Args)?)\}")
 _PLAIN_WORD = re.compile(r"[^ \t\n]+")
@@ -47,6 +49,7 @@ def refuse_shell_syntax(text: str) -> None:
 @dataclass
 class IraceTarget(Target):
     kind = "irace"
+    stops_itself = True
     one_run_per_candidate = True  # runners name their scratch files after the configuration
     runner: str
     folder: str
@@ -55,10 +58,26 @@ class IraceTarget(Target):
     line: str = DEFAULT_LINE
     bound: float | None = None
     held_out: list[str | None] = field(default_factory=list)  # the test instances, whose ids end in t
+    bound_digits: int = 0
+    least_time: float = LEAST_TIME  # minMeasurableTime
+    reports_time: bool = False  # it must print COST TIME, as under maxTime
 
     def __call__(self, job: Job) -> Outcome:
-        finished = run(self._words(job), self.folder, merge=True)
+        return self.run(job, None)
+
+    def run(self, job: Job, timeout: float | None) -> Outcome:
+        finished = run(self._words(job), self.folder, Limits(timeout or math.inf), merge=True)
+        if finished.stopped:
+            raise TimedOutError
         finished.require_status([0])
+        cost, time = self._printed(finished)
+        if math.isinf(cost):
+            return Outcome(math.inf, rejected=True, seconds=time)
+        if job.cutoff is not None:
+            cost = self._effort(cost, time, job, finished)
+        return Outcome(cost, None if time is None else {"time": time}, seconds=time)
+
+    def _printed(self, finished: Finished) -> tuple[float, float | None]:
         try:
             numbers = [float(word) for word in finished.stdout.split(maxsplit=2)]
         except ValueError:
@@ -67,12 +86,35 @@ class IraceTarget(Target):
             raise finished.failure(
                 "A target runner prints COST or COST TIME and nothing else, on stdout and stderr together."
             )
-        cost, *time = numbers
-        if time and not (0 < time[0] < math.inf and time[0] <= (self.bound or math.inf) + 0.01):
-            raise finished.failure(f"The time, {time[0]}, must be above 0, finite and within any boundMax.")
-        if math.isinf(cost):
-            return Outcome(math.inf, rejected=True)
-        return Outcome(cost, {"time": time[0]} if time else None)
+        if len(numbers) == 1:
+            if self.reports_time and math.isfinite(numbers[0]):
+                raise finished.failure("Under maxTime, a target runner prints two numbers: COST TIME.")
+            return numbers[0], None
+        cost, time = numbers
+        if not (0 < time < math.inf and time <= (self.bound or math.inf) + self.least_time):
+            raise finished.failure(
+                f"The time, {time}, must be above 0, finite, and within minMeasurableTime of any boundMax."
+            )
+        return cost, max(time, self.least_time)
+
+    def _effort(self, cost: float, time: float | None, job: Job, finished: Finished) -> float:
+        """The cost when tuning for time. A runner may add a penalty of its own to a run that it stopped."""
+        assert job.cutoff is not None
+        if cost >= (self._bound(job) or job.cutoff):
+            return max(cost, job.cutoff)
+        # The two are often read from different clocks.
+        if cost < 0 or (time and not math.isclose(cost, time, rel_tol=0.25, abs_tol=10 * self.least_time)):
+            raise finished.failure(
+                f"Capping takes the cost for the running time, but the cost is {r_text(cost)} and the time "
+                f"{r_text(time)}. To tune the cost itself, add to the scenario: capping = 0"
+            )
+        return cost
+
+    def _bound(self, job: Job) -> float | None:
+        if self.bound is None or job.cutoff is None:
+            return self.bound
+        places = Decimal(str(job.cutoff)).scaleb(self.bound_digits).to_integral_value(ROUND_CEILING)
+        return min(float(places.scaleb(-self.bound_digits)), self.bound)
 
     @cached_property
     def _program(self) -> list[str]:
@@ -91,7 +133,7 @@ class IraceTarget(Target):
             "instanceID": f"{number}t" if is_held_out else str(number),
             "seed": str(job.seed),
             "instance": str(job.instance),
-            "bound": r_text(self.bound or ""),
+            "bound": r_text(self._bound(job) or ""),
             "targetRunner": shlex.quote(self.runner),
             "targetRunnerArgs": self._switched(job.params),
         }
@@ -108,7 +150,13 @@ class IraceTarget(Target):
         refuse_shell_syntax(self._switched(params))
 
     def fingerprint(self) -> Fingerprint:
-        return {"runner": hash_files([self.runner])}
+        return code_fingerprint([self.runner, *split(self.line)], self.folder)
+
+    def repeatable(self) -> bool:
+        return not self.reports_time
+
+    def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        return {"cutoff": self.bound} if given.get("objective") == "time" and self.bound else {}
 
     @classmethod
     def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:

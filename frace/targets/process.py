@@ -1,24 +1,28 @@
 """Running a user's program: no shell, no input, and a bounded memory of its output."""
 
 import errno
+import math
 import os
 import select
 import shlex
 import shutil
 import signal
 import subprocess
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 
 from frace.errors import InputError
 from frace.targets.base import TargetError
 from frace.targets.contents import hash_files  # noqa: F401
+from frace.targets.limits import Limits, Watch
+from frace.targets.tree import Tree, adopted
 
 KEPT_BYTES = 2**20  # of the end of each stream
 GRACE_SECONDS = 0.2  # how long a helper of the program, such as tee, may go on writing after it
-_POLL_MILLISECONDS = 10
+NO_LIMITS = Limits()
 _SHOWN_LINES, _SHOWN_CHARACTERS = 15, 2000
 
 _START_HINTS: dict[int | None, str] = {
@@ -33,6 +37,8 @@ class Finished(NamedTuple):
     folder: str
     status: int
     seconds: float
+    cpu_seconds: float
+    stopped: str | None  # the one of its Limits that it reached
     stdout: str
     stderr: str = ""
 
@@ -61,19 +67,104 @@ def _printable(line: str) -> str:
 
 
 def run(
-    arguments: list[str], folder: str, *, merge: bool = False, overflow: Callable[[str], None] | None = None
+    arguments: list[str],
+    folder: str,
+    limits: Limits = NO_LIMITS,
+    *,
+    merge: bool = False,
+    overflow: Callable[[str], None] | None = None,
 ) -> Finished:
-    """Run to the end. `merge` sends stderr to stdout; `overflow` sees what is not kept of stdout."""
+    """Run to the end or a limit. `merge` sends stderr to stdout; `overflow` sees what stdout loses."""
+    earlier = frozenset() if limits == NO_LIMITS else adopted()
     pipes = [os.pipe() for _ in range(1 if merge else 2)]
+    output = _Output([read for read, _ in pipes], overflow)
     try:
-        started = time.perf_counter()
+        started = perf_counter()
         process = _start(arguments, folder, [write for _, write in pipes])
-        outputs = {read: bytearray() for read, _ in pipes}
-        ended = _collect(process, outputs, overflow)
+        tree = Tree(process.pid, earlier)
+        watch = Watch(limits, tree, started)
+        try:
+            cpu_seconds, stopped = _wait(process, output, watch)
+            seconds = perf_counter() - started
+        finally:
+            if process.returncode is None:
+                tree.kill()
+                process.wait()
+        output.drain(0 if stopped else GRACE_SECONDS)
     finally:
         for read, _ in pipes:
             os.close(read)
-    return Finished(arguments, folder, process.returncode, ended - started, *map(_text, outputs.values()))
+    if limits.cpu is not None and not stopped and tree.members():
+        cpu_seconds += tree.usage().cpu_seconds  # of those that the program did not wait for
+        tree.kill()
+    cpu_seconds = max(cpu_seconds, watch.cpu_seconds)
+    return Finished(arguments, folder, process.returncode, seconds, cpu_seconds, stopped, *output.texts())
+
+
+class _Output:
+    """The ends of a program's streams, stdout first."""
+
+    def __init__(self, pipes: list[int], overflow: Callable[[str], None] | None) -> None:
+        self._kept = {pipe: bytearray() for pipe in pipes}
+        self._stdout, self._overflow = pipes[0], overflow
+        self.open = set(pipes)
+        self.poller = select.poll()
+        for pipe in pipes:
+            self.poller.register(pipe, select.POLLIN)
+
+    def read(self, seconds: float) -> None:
+        """Wait for something to happen, at most this long."""
+        for pipe, _ in self.poller.poll(1000 * max(seconds, 0)):
+            if pipe not in self.open:
+                continue
+            if piece := os.read(pipe, 2**16):
+                self._kept[pipe] += piece
+                _trim(self._kept[pipe], self._overflow if pipe == self._stdout else None)
+            else:
+                self.poller.unregister(pipe)
+                self.open.remove(pipe)
+
+    def drain(self, seconds: float) -> None:
+        """Read until the pipes close or, if a background child holds them, for this long."""
+        end, left = perf_counter() + seconds, math.inf
+        while self.open and left > 0:
+            left = end - perf_counter()  # before the read, so that a worker that was held up loses nothing
+            self.read(left)
+
+    def texts(self) -> list[str]:
+        return [_text(kept) for kept in self._kept.values()]
+
+
+def _wait(process: subprocess.Popen[bytes], output: _Output, watch: Watch) -> tuple[float, str | None]:
+    """The CPU seconds of a program that has ended, or else the limit that it has reached."""
+    with _woken_at_end(process, output.poller) as is_woken:
+        while True:
+            pause = 60 if is_woken else 0.01 if output.open else 0.001
+            output.read(min(watch.due - perf_counter(), pause))
+            pid, status, usage = os.wait4(process.pid, os.WNOHANG)
+            if pid:
+                process.returncode = os.waitstatus_to_exitcode(status)
+                return usage.ru_utime + usage.ru_stime, None
+            if stopped := watch.passed(perf_counter()):
+                return 0.0, stopped
+
+
+@contextmanager
+def _woken_at_end(process: subprocess.Popen[bytes], poller: "select.poll") -> Iterator[bool]:
+    """Let the program's end wake `poller`, where the system can."""
+    try:
+        handle = os.pidfd_open(process.pid)
+    except (AttributeError, OSError):
+        handle = None
+    if handle is None:
+        yield False
+        return
+    poller.register(handle, select.POLLIN)
+    try:
+        yield True
+    finally:
+        poller.unregister(handle)
+        os.close(handle)
 
 
 def _text(output: bytearray) -> str:
@@ -83,7 +174,12 @@ def _text(output: bytearray) -> str:
 def _start(arguments: list[str], folder: str, streams: list[int]) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            arguments, cwd=folder, stdin=subprocess.DEVNULL, stdout=streams[0], stderr=streams[-1]
+            arguments,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=streams[0],
+            stderr=streams[-1],
+            process_group=0,
         )
     except OSError as error:
         hint = "" if error.filename == folder else _START_HINTS.get(error.errno, "")
@@ -96,35 +192,9 @@ def _start(arguments: list[str], folder: str, streams: list[int]) -> subprocess.
     raise TargetError("\n".join([cause, *_where(arguments, folder)]))
 
 
-def _collect(
-    process: subprocess.Popen[bytes], outputs: dict[int, bytearray], overflow: Callable[[str], None] | None
-) -> float:
-    """Read until the pipes close or, if a background child holds them, soon after the program's end."""
-    poller = select.poll()
-    for pipe in outputs:
-        poller.register(pipe, select.POLLIN)
-    stdout, still_open, ended = next(iter(outputs)), len(outputs), None
-    while still_open:
-        # Asked before the last read, so that a worker that was held up still gets all the output.
-        last_round = ended is not None and time.perf_counter() > ended + GRACE_SECONDS
-        for pipe, _ in poller.poll(_POLL_MILLISECONDS):
-            if piece := os.read(pipe, 2**16):
-                outputs[pipe] += piece
-                _trim(outputs[pipe], overflow if pipe == stdout else None)
-            else:
-                poller.unregister(pipe)
-                still_open -= 1
-        if last_round:
-            break
-        if ended is None and still_open and process.poll() is not None:
-            ended = time.perf_counter()
-    process.wait()
-    return ended or time.perf_counter()
-
-
 def _trim(output: bytearray, overflow: Callable[[str], None] | None) -> None:
     if len(output) > 2 * KEPT_BYTES:
-        cut = output.rfind(b"\n", 0, len(output) - KEPT_BYTES) + 1 or KEPT_BYTES
+        cut = max(output.rfind(end, 0, -KEPT_BYTES) for end in b"\n\r") + 1 or KEPT_BYTES
         if overflow:
             overflow(_text(output[:cut]))
         del output[:cut]

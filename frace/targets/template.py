@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from frace.errors import InputError, unknown
 from frace.targets.base import Job, Params
 
 JOB_FIELDS = ("instance", "seed", "block", "candidate")
+CUTOFF = "cutoff"  # the job's, unless a parameter has this name
 REST = "params"
 
 # Other braces, as in JSON, a regular expression or an awk program, are plain text.
@@ -56,7 +58,7 @@ class Template:
     def check(self, parameters: Sequence[str], has_instances: bool) -> None:
         """Refuse a template that would not pass on all that the race varies."""
         for name in self.names:
-            if name not in (known := [*parameters, *JOB_FIELDS, REST]):
+            if name not in (known := [*parameters, *JOB_FIELDS, CUTOFF, REST]):
                 raise InputError(
                     f"{unknown('placeholder', name, known)} For plain text, write {{{{{name}}}}}."
                 )
@@ -76,12 +78,17 @@ class Template:
 
     def fill(self, job: Job) -> list[str]:
         values = {**job.params, **{name: getattr(job, name) for name in JOB_FIELDS}}
+        if job.cutoff is not None and CUTOFF in self.names:
+            values[CUTOFF] = f"{Decimal(str(job.cutoff)).normalize():f}"  # 60, not 60.0 or 6e1
         return [word for argument in self._arguments for word in self._words(argument, values)]
 
     def fill_parameters(self, params: Params) -> list[str]:
         """Only the arguments that pass parameters."""
-        values = {**params, **{name: f"{{{name}}}" for name in JOB_FIELDS}}
-        passing = (each for each in self._arguments if not set(each.names).issubset(JOB_FIELDS))
+        own = {
+            name: f"{{{name}}}" for name in (*JOB_FIELDS, CUTOFF) if name in self.names and name not in params
+        }
+        values = params | own
+        passing = (each for each in self._arguments if not set(each.names).issubset(own))
         return [word for argument in passing for word in self._words(argument, values)]
 
     def _words(self, argument: _Argument, values: Params) -> list[str]:

@@ -37,7 +37,7 @@ def assert_repeats_within_budget(target, configurations):
     outcomes = {job.seed: target(job) for job in jobs}
     random.Random(0).shuffle(jobs)
     for job in jobs:
-        cost, details, _ = outcome = target(job)
+        cost, details, *_ = outcome = target(job)
         assert outcome == outcomes[job.seed], job
         assert details["evaluations"] == (details["first_hit"] or target.budget) <= target.budget
         assert 0 < cost <= 2
@@ -147,3 +147,14 @@ def test_a_missing_extra_gets_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "modcma", None)
     with pytest.raises(InputError, match=r"pip install '.\[cmaes\]'"):
         CmaesTarget()
+
+
+def test_when_tuning_for_time_the_effort_is_evaluations():
+    target = CmaesTarget([1], dimension=2)
+    job = Job({"threshold": True}, 1, 1, 1)
+    needed = target(job).details["first_hit"]
+    assert target.default_options({"objective": "time"})["cutoff"] == 2000
+    assert target(job._replace(cutoff=needed + 0.5)).cost == needed
+    assert target(job._replace(cutoff=needed - 9.5)).cost == needed - 9
+    with pytest.raises(InputError, match="Raise evaluations"):
+        target.check_cutoff([], 2001)

@@ -106,11 +106,61 @@ def test_refusal(arguments, message):
         ("echo 4; exit 10", {"exit_codes": [10, 20]}, 4),
         ("echo best 9; echo best 3; echo best 1 >&2; echo done", {"cost": r"^best (\S+)$"}, 3),
         ("echo best 1 >&2", {"cost": r"best (\S+)"}, 1),
+        (r"printf 'best 9\r\nbest 3\r\nend\r\n'", {"cost": r"^best (\d+)$"}, 3),
+        (r"printf 'best 9\rbest 3\rend'", {"cost": r"^best (\d+)$"}, 3),
         ("(sleep 0.05; echo 5) & echo 6", {}, 5),
     ],
 )
 def test_cost(script, body, options, cost):
     assert script(body, **options)(JOB) == cost
+
+
+@pytest.mark.parametrize(
+    ("printed", "pattern", "cost"),
+    [
+        ("cost 1.5e-3", r"cost ([\d.]+)", None),
+        ("cost 1.5e-3", r"([\d.]+)", None),
+        ("cost 1.5D+03 m", r"cost ([\d.]+).*", None),
+        ("cost 1,5", r"cost ([\d.]+)", None),
+        ("cost 1,5", r"([\d.]+)", None),
+        ("best, 1,234.5", r"best, ([\d.]{1,9})", None),
+        ("cost 12.5", r"cost (\d+)", None),
+        ("cost 123", r"cost.*(\d+)", None),
+        ("cost .5", r"(\d+)", None),
+        ("cost: -5", r"cost\D*(\d+)", None),
+        ("took 1:30.5", r"took ([\d.]+)", None),
+        ("cost 1_000", r"cost (\d+)", None),
+        ("cost 1.5e-3", r"cost ([\d.e-]+)", 0.0015),
+        ("cost 15, in 2.5s", r"cost ([\d.]+)", 15),
+        ("It cost 15.", r"cost (\d+)", 15),
+        ("cost.....15evals", r"(\d+)", 15),
+        ("run-15", r"(\d+)", 15),
+        ("gain -15", r"gain -(\d+)", 15),
+        ("7,15,3", r"^\d+,([\d.]+),", 15),
+        ("15,3", r"^([^,]+)", 15),
+        ("x1:15", r"x1:(\d+)", 15),
+    ],
+)
+def test_a_match_that_cuts_a_number_is_a_failed_run(printed, pattern, cost):
+    target = Command(["echo", printed], pattern)
+    if cost is None:
+        with pytest.raises(TargetError, match="only a part of the number"):
+            target(JOB)
+    else:
+        assert target(JOB) == cost
+
+
+def test_the_cutoff_is_passed_in_full_unless_a_parameter_has_its_name():
+    target = Command("echo --limit {cutoff} {params}")
+    for cutoff, text in [(600.0, "600"), (1e-5, "0.00001"), (0.1 + 0.2, "0.30000000000000004")]:
+        assert target.command(Job({"a": 1}, None, 1, 1, cutoff=cutoff)).endswith(f"--limit {text} --a=1")
+    assert target.arguments({"a": 1}) == "--a=1"
+    assert target.arguments({"cutoff": 8}) == "--limit 8"
+    target.check_cutoff(["cutoff"], None)
+    with pytest.raises(InputError, match="no cutoff to pass"):
+        target.check_cutoff(["a"], None)
+    with pytest.raises(InputError, match="Rename"):
+        target.check_cutoff(["cutoff"], 5)
 
 
 def test_measured_time(script):

@@ -50,7 +50,7 @@ def read_parameters(path: Path, digits: int = DIGITS, forbidden_file: Path | Non
         with within(place):
             Expression(line, declared)
     with within(path):
-        space = Space(parameters, [line for _, line in forbidden])
+        space = Space.as_written(parameters, [line for _, line in forbidden])
     return ParameterFile(space, {name: match[2] for name, (_, match, _) in declared.items()})
 
 

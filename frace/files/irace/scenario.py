@@ -1,22 +1,28 @@
 """An irace scenario as a race."""
 
 import math
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from frace.errors import InputError
+from frace.errors import InputError, choose
 from frace.files import Setup
 from frace.files.instances import files_under
 from frace.files.irace.configurations import read_configurations
 from frace.files.irace.parameters import DIGITS, read_parameters
 from frace.files.irace.settings import REPLACED, Vector, read_settings
 from frace.files.text import read_text
-from frace.options import Options, checked
+from frace.options import BUDGETS, Options, checked
 from frace.space.operators import MISSING, number
 from frace.space.parameters import Choice
 from frace.space.places import within
-from frace.targets.irace import DEFAULT_LINE, IraceTarget, r_text, refuse_shell_syntax
+from frace.targets.irace import DEFAULT_LINE, LEAST_TIME, IraceTarget, r_text, refuse_shell_syntax
 from frace.targets.process import find_program
+
+_OBJECTIVES = {"F-test": "rank", "friedman": "rank"} | dict.fromkeys(
+    ["t-test", "t.none", "t-test-holm", "t.holm", "t-test-bonferroni", "t.bonferroni"], "mean"
+)
 
 
 class Scenario(NamedTuple):
@@ -56,11 +62,20 @@ class _Settings:
             raise InputError(f"{self.file}: {name} takes a whole number, not {value}.")
         return int(value)
 
+    def at_least(self, name: str, least: float, default: float) -> float:
+        if (value := self.real(name, default)) < least:
+            raise InputError(f"{self.file}: {name} must be {least} or more, not {r_text(value)}.")
+        return value
 
-def read_scenario(path: str | Path) -> Scenario:
-    """Paths in the file, and irace's default ones, are seen from the file's folder."""
+
+def read_scenario(path: str | Path, given: Mapping[str, Any] | None = None) -> Scenario:
+    """Paths in the file, and irace's default ones, are seen from the file's folder.
+
+    The options of the race that are `given` override the file's.
+    """
     settings = _Settings(Path(path).absolute())
-    options = _options(settings)
+    options = _options(settings, given or {})
+    settings.at_least("testNbElites", 0, 1)
     parameters = settings.path("parameterFile", "parameters.txt")
     assert parameters
     space, switches = read_parameters(
@@ -81,6 +96,8 @@ def read_scenario(path: str | Path) -> Scenario:
         for name, parameter in space.parameters.items():
             for value in parameter.values if isinstance(parameter, Choice) else [0]:
                 refuse_shell_syntax(f"{switches[name]}{value}")
+    if options.get("objective") == "time":
+        warnings.append("Runs are capped, so the cost must be their time. If it is not, set capping = 0.")
     replaced = [name for name in settings.values if name in REPLACED]
     jobs = max(settings.whole("parallel"), 1) if "parallel" in settings.values else None
     return Scenario(
@@ -88,12 +105,9 @@ def read_scenario(path: str | Path) -> Scenario:
     )
 
 
-def _options(settings: _Settings) -> dict[str, Any]:
-    budget = settings.whole("maxExperiments") or settings.whole("minExperiments")
-    if budget <= 0:
-        raise InputError(f"{settings.file} sets no budget. Add a line such as: maxExperiments = 1000")
+def _options(settings: _Settings, given: Mapping[str, Any]) -> dict[str, Any]:
     options = {
-        "budget": budget,
+        **_goal(settings),
         "instances": _instances(settings, "instances", "trainInstances"),
         "test_instances": _instances(settings, "testInstances", "testInstances"),
         "seed": settings.whole("seed") % 2**63,  # R's seeds may be negative
@@ -103,11 +117,49 @@ def _options(settings: _Settings) -> dict[str, Any]:
         "retries": settings.whole("targetRunnerRetries"),
         "timeout": settings.real("targetRunnerTimeout") or None,
     }
+    options |= given
+    if not any(options.get(budget) for budget in BUDGETS):
+        raise InputError(f"{settings.file} sets no budget. Pass --budget, or add: maxExperiments = 1000")
     with within(settings.file):
         if not options["instances"]:
             raise InputError("There are no instances. Set trainInstancesDir or trainInstancesFile.")
+        _check_test_files(options["instances"], options["test_instances"], settings)
         checked(Options, options)
     return options
+
+
+def _goal(settings: _Settings) -> dict[str, Any]:
+    """The budgets and the objective."""
+    budgets = {
+        "budget": max(settings.whole("maxExperiments"), settings.whole("minExperiments")),
+        "time_budget": settings.real("maxTime"),
+    }
+    goal: dict[str, Any] = {name: value for name, value in budgets.items() if value > 0}
+    test = settings.text("testType", "F-test")
+    with within(settings.file):
+        objective = _OBJECTIVES[choose("testType", test, _OBJECTIVES)]
+    is_bounded = settings.real("boundMax") > 0
+    if not settings.whole("capping", is_bounded and "time_budget" in goal and settings.whole("elitist", 1)):
+        return goal if objective == "rank" else goal | {"objective": objective}
+    if not is_bounded:
+        raise InputError(f"{settings.file}: capping needs the longest time of a run. Set boundMax.")
+    return goal | {"objective": "time", "penalty": settings.at_least("boundPar", 1, 1)}
+
+
+def _check_test_files(train: list[str], test: list[str], settings: _Settings) -> None:
+    """A test instance that is missing would otherwise show only after the whole budget is spent."""
+    folder = settings.path("execDir", ".")
+
+    def is_file(instance: str) -> bool:
+        names = [instance, *instance.split()[:1]]
+        return any(os.path.isfile(Path(folder or "", name)) for name in names)  # noqa: PTH113
+
+    if test and settings.whole("testNbElites", 1) and all(map(is_file, train)):
+        for instance in test:
+            if not is_file(instance):
+                raise InputError(
+                    f"The test instance {instance} is no file, though all training instances are."
+                )
 
 
 def _instances(settings: _Settings, vector: str, prefix: str) -> list[str]:
@@ -152,4 +204,15 @@ def _target(settings: _Settings, switches: dict[str, str], options: dict[str, An
     held_out = [None if train[place : place + 1] == [each] else each for place, each in enumerate(test)]
     bound = max(settings.real("boundMax"), 0) or None
     pairs = [[name, switch] for name, switch in switches.items()]
-    return IraceTarget(runner, str(folder), pairs, launcher or None, line, bound, held_out)
+    return IraceTarget(
+        runner,
+        str(folder),
+        pairs,
+        launcher or None,
+        line,
+        bound,
+        held_out,
+        bound_digits=int(min(settings.at_least("boundDigits", 0, 0), 15)),
+        least_time=settings.at_least("minMeasurableTime", 0, LEAST_TIME),
+        reports_time=settings.real("maxTime") > 0,
+    )

@@ -14,21 +14,20 @@ FOLLOWED = """
     parameterFile forbiddenFile digits configurationsFile execDir targetRunner targetRunnerLauncher
     targetCmdline targetRunnerRetries targetRunnerTimeout trainInstancesDir trainInstancesFile instances
     testInstancesDir testInstancesFile testInstances testNbElites sampleInstances deterministic
-    maxExperiments minExperiments seed confidence parallel boundMax testType
+    maxExperiments minExperiments seed confidence parallel testType maxTime minMeasurableTime
+    capping boundMax boundPar boundDigits
 """.split()  # noqa: SIM905
 
 # These steer irace's own search, logs or workers.
 REPLACED = """
     firstTest eachTest blockSize elitist elitistNewInstances elitistLimit nbIterations nbConfigurations
     nbExperimentsPerIteration minNbSurvival mu softRestart softRestartThreshold postselection
-    testIterationElites budgetEstimation minMeasurableTime cappingType cappingAfterFirstTest boundType
-    boundDigits boundPar boundAsTimeout logFile recoveryFile scenarioFile debugLevel quiet loadBalancing mpi
+    testIterationElites budgetEstimation cappingType cappingAfterFirstTest boundType
+    boundAsTimeout logFile recoveryFile scenarioFile debugLevel quiet loadBalancing mpi
 """.split()  # noqa: SIM905
 
 # These change the goal, so a file that turns one on is refused.
 REFUSED = {
-    "maxTime": "frace's budget counts runs. Set maxExperiments instead",
-    "capping": "frace does not cap runs adaptively. Remove it; boundMax is still passed to the runner",
     "targetEvaluator": "frace needs the cost from each run. Let the target runner print it",
     "batchmode": "frace does not submit batch jobs. Let the runner wait for its job and print the cost",
     "aclib": "frace does not speak AClib's protocol. Wrap the program in a target runner",
@@ -104,11 +103,5 @@ def _value(text: str, variables: dict[str, Any]) -> Any:
 
 
 def _refuse(name: str, value: Any) -> None:
-    if not _is_set(value):
-        return
-    if name in REFUSED and (isinstance(value, Vector) or truth(value) is not False):
+    if name in REFUSED and _is_set(value) and (isinstance(value, Vector) or truth(value) is not False):
         raise InputError(f"This is not supported: {REFUSED[name]}.")
-    if name == "testType" and str(value).lower() not in ("f-test", "friedman"):
-        raise InputError(
-            f"{value!r} is not supported: frace compares ranks (F-test), not means. Remove it to go on."
-        )

@@ -81,8 +81,22 @@ class CmaesTarget(Target):
         self.check(job.params)
         problem = optimiser.bbob_problem(self._function(job.instance), self.dimension, job.seed)
         search = optimiser.configure(PLAIN | job.params, self.dimension, self.budget, job.seed)
-        record = optimiser.minimise(search, problem, problem.optimum.y, self.budget, PRECISION)
+        limit = self.budget if job.cutoff is None else math.ceil(job.cutoff)
+        record = optimiser.minimise(search, problem, problem.optimum.y, limit, PRECISION)
+        if job.cutoff is not None:
+            return Outcome(record.evaluations, record._asdict())
         return Outcome(run_cost(record.first_hit, record.best_error, self.budget), record._asdict())
+
+    def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """When tuning for time, the effort is the number of evaluations until the optimum is hit."""
+        return {"cutoff": self.budget} if given.get("objective") == "time" else {}
+
+    def check_cutoff(self, parameters: Sequence[str], cutoff: float | None) -> None:
+        if cutoff is not None and cutoff > self.budget:
+            raise InputError(
+                f"The cutoff, {cutoff:,.0f}, is above the {self.budget:,} evaluations of a run. "
+                "Raise evaluations."
+            )
 
     def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
         for instance in instances or [None]:

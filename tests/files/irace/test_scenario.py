@@ -76,6 +76,72 @@ def test_options(project, tmp_path):
     assert scenario[1:] == (["firstTest", "elitist"], 3, 4, [])
 
 
+@pytest.mark.parametrize(
+    ("lines", "goal"),
+    [
+        ("maxExperiments = 50; minExperiments = 80", {"budget": 80}),
+        (
+            "maxExperiments = 90; minExperiments = 80; testType = 'T-test-Holm'",
+            {"budget": 90, "objective": "mean"},
+        ),
+        ("maxTime = 60", {"time_budget": 60}),
+        ("maxTime = 60; boundMax = 5; capping = 0; boundPar = 10", {"time_budget": 60}),
+        ("maxTime = 60; boundMax = 5; elitist = 0", {"time_budget": 60}),
+        ("maxTime = 60; boundMax = 5", {"time_budget": 60, "objective": "time", "penalty": 1, "cutoff": 5}),
+        (
+            "maxExperiments = 90; capping = TRUE; boundMax = 5; boundPar = 10",
+            {"budget": 90, "objective": "time", "penalty": 10, "cutoff": 5},
+        ),
+    ],
+)
+def test_budget_and_objective(project, lines, goal):
+    target, _, options = project(lines, base="instances = 1:3\n").setup
+    options |= target.default_options(options)
+    names = ("budget", "time_budget", "objective", "penalty", "cutoff")
+    assert {name: options[name] for name in names if name in options} == goal
+    assert target.repeatable() == ("maxTime" not in lines)
+
+
+@pytest.mark.parametrize(
+    ("digits", "cutoff", "bound"),
+    [(0, 0.2, "1"), (0, 9.1, "9.5"), (2, 0.07, "0.07"), (1, 1.01, "1.1"), (0, 20, "9.5")],
+)
+def test_a_capped_runner_gets_its_bound_rounded_up(project, tmp_path, digits, cutoff, bound):
+    scenario = project(f"capping = 1; boundMax = 9.5; boundDigits = {digits}", "echo $5 > seen; echo $5 $5")
+    assert scenario.setup.target(Job({}, "a", 1, 1, cutoff=cutoff)).cost >= cutoff
+    assert (tmp_path / "seen").read_text().strip() == bound
+
+
+def test_the_time_that_a_runner_prints(project):
+    def run(lines, printed, cutoff=None):
+        return project(lines, f"echo {printed}").setup.target(Job({}, "a", 1, 1, cutoff=cutoff))
+
+    assert run("boundMax = 5; minMeasurableTime = 0.5", "1 5.4").seconds == 5.4
+    assert run("boundMax = 5; minMeasurableTime = 0.5", "1 0.1").seconds == 0.5
+    assert run("boundMax = 5; maxTime = 99", "50 2", cutoff=2).cost == 50
+    for lines, printed, cutoff, message in [
+        ("boundMax = 5", "1 5.4", None, "minMeasurableTime"),
+        ("maxTime = 99", "1", None, "COST TIME"),
+        ("boundMax = 5; maxTime = 99", "4 0.5", 5, "capping = 0"),
+    ]:
+        with pytest.raises(TargetError, match=message):
+            run(lines, printed, cutoff)
+
+
+def test_a_copied_project_is_the_same_target_until_its_solver_is_edited(project, tmp_path, tmp_path_factory):
+    (tmp_path / "solver.py").write_text("print(1)")
+    first = project('testInstancesDir = "."', runner='python3 "$(dirname "$0")/solver.py"').setup.target
+    copy = shutil.copytree(tmp_path, tmp_path_factory.mktemp("elsewhere") / "copy")
+    second = read_scenario(copy / "scenario.txt").setup.target
+    assert first.relocated(first.spec(), lambda path: path.replace(str(tmp_path), str(copy))) == second.spec()
+    of_release_1 = dict(list(first.spec().items())[:7])
+    assert first.identity(of_release_1) == first.identity(second.spec())
+    assert first.from_spec(of_release_1) == first
+    assert (first.fingerprint(), first.problem()) == (second.fingerprint(), second.problem())
+    (copy / "solver.py").write_text("print(2)")
+    assert first.fingerprint()["script solver.py"] != second.fingerprint()["script solver.py"]
+
+
 def test_instances_in_the_scenario_itself(project):
     options = project('instances = 1:3\ntestInstances = c("a, b",\n 2.5)').setup.options
     assert (options["instances"], options["test_instances"]) == (["1", "2", "3"], ["a, b", "2.5"])
@@ -97,9 +163,11 @@ def test_a_project_from_before_version_4(project, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("maxTime = 3600", "line 3: maxTime: This is not supported"),
-        ("capping = TRUE", "capping: This is not supported"),
-        ('testType = "T-test-holm"', "testType: 'T-test-holm' is not supported"),
+        ("capping = TRUE", "Set boundMax"),
+        ("capping = 1; boundMax = 5; boundPar = 0.5", "boundPar must be 1 or more"),
+        ("testNbElites = -1", "testNbElites must be 0 or more"),
+        ('testType = "z-test"', "testType"),
+        ('instances = "train.txt"; testInstances = "tset.txt"', "tset.txt is no file"),
         ('targetEvaluator = "./evaluate"', "targetEvaluator: This is not supported"),
         ("targetRunner = function(experiment, scenario) {\n 1 }", "targetRunner: It is an R function"),
         ('execDir = system("touch made")', "runs no R code"),
@@ -144,7 +212,8 @@ def test_a_launcher_and_a_custom_line(project, tmp_path):
     ("runner", "outcome"),
     [
         ("echo ' 1e2 '", Outcome(100)),
-        ("echo 3; echo 0.5 >&2", Outcome(3, {"time": 0.5})),
+        ("echo 3; echo 0.5 >&2", Outcome(3, {"time": 0.5}, seconds=0.5)),
+        ("echo 3 0.001", Outcome(3, {"time": 0.01}, seconds=0.01)),
         ("echo Inf", Outcome(math.inf, rejected=True)),
         ("echo -Inf", Outcome(math.inf, rejected=True)),
     ],
@@ -176,7 +245,6 @@ def test_any_scenario_is_refused_or_gives_known_options(tmp_path_factory, pieces
 
 def test_iraces_own_scenarios(shared):
     refused = {
-        "Spear/scenario.txt": "t-test",
         "moaco/scenario.txt": "targetEvaluator",
         "tests/bad_scenario.txt": "Unknown",
     }
