@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import cache
 
 from frace.targets.process import Finished
 
@@ -52,9 +53,9 @@ class LastMatch:
     def _cuts_number(self, match: re.Match[str]) -> bool:
         """A comma, colon or minus that the pattern itself has on that side is no part of the number."""
         start, end = match.span(1)
-        left, *rest = _GROUP_START.split(_REPEAT.sub("", self._pattern).replace("(?:", "(?="), maxsplit=1)
+        left, right = _sides(self._pattern)
         after = _GOES_ON.match(match.string, end) if match[1][-1] in "0123456789." else None
-        if after and not (after["mark"] and after["mark"] in "".join(rest)):
+        if after and not (after["mark"] and after["mark"] in right):
             return True
         before = (
             _BEGAN.search(match.string[max(start - 5, 0) : start]) if match[1][0] in "0123456789." else None
@@ -62,6 +63,13 @@ class LastMatch:
         if before and before["sign"]:
             return not left.rstrip("?]").endswith(before["sign"])
         return bool(before and not (before["mark"] and before["mark"] in left))
+
+
+@cache
+def _sides(pattern: str) -> tuple[str, str]:
+    """A pattern before and after the start of its first group, without the marks of its own syntax."""
+    left, *right = _GROUP_START.split(_REPEAT.sub("", pattern).replace("(?:", "(?="), maxsplit=1)
+    return left, "".join(right)
 
 
 def _number(text: str, finished: Finished, source: str, fix: str = "") -> float:

@@ -10,6 +10,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from frace.targets.tree import Tree, adopted
 
 KEPT_BYTES = 2**20  # of the end of each stream
 GRACE_SECONDS = 0.2  # how long a helper of the program, such as tee, may go on writing after it
+_QUICK_SECONDS = 0.003
 NO_LIMITS = Limits()
 _SHOWN_LINES, _SHOWN_CHARACTERS = 15, 2000
 
@@ -137,16 +139,31 @@ class _Output:
 
 def _wait(process: subprocess.Popen[bytes], output: _Output, watch: Watch) -> tuple[float, str | None]:
     """The CPU seconds of a program that has ended, or else the limit that it has reached."""
+    output.drain(_QUICK_SECONDS)
+    if not output.open and watch.due == math.inf:  # a quick program, for which watching would be felt
+        return _reaped(process, 0) or 0.0, None
     with _woken_at_end(process, output.poller) as is_woken:
         while True:
             pause = 60 if is_woken else 0.01 if output.open else 0.001
             output.read(min(watch.due - perf_counter(), pause))
-            pid, status, usage = os.wait4(process.pid, os.WNOHANG)
-            if pid:
-                process.returncode = os.waitstatus_to_exitcode(status)
-                return usage.ru_utime + usage.ru_stime, None
+            if (cpu_seconds := _reaped(process, os.WNOHANG)) is not None:
+                return cpu_seconds, None
             if stopped := watch.passed(perf_counter()):
                 return 0.0, stopped
+
+
+def _reaped(process: subprocess.Popen[bytes], options: int) -> float | None:
+    """Once a program has ended: its CPU seconds, with those of the children that it waited for."""
+    pid, status, usage = os.wait4(process.pid, options)
+    if not pid:
+        return None
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_utime + usage.ru_stime
+
+
+@cache
+def _no_input() -> int:
+    return os.open(os.devnull, os.O_RDONLY)
 
 
 @contextmanager
@@ -176,7 +193,7 @@ def _start(arguments: list[str], folder: str, streams: list[int]) -> subprocess.
         return subprocess.Popen(
             arguments,
             cwd=folder,
-            stdin=subprocess.DEVNULL,
+            stdin=_no_input(),
             stdout=streams[0],
             stderr=streams[-1],
             process_group=0,
