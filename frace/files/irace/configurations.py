@@ -54,8 +54,9 @@ def _value(text: str, parameter: Parameter) -> Any:
     if isinstance(parameter, Choice):  # 0.50 for 0.5, or a value whose letter case or spaces differ
         alike = [
             each
-            for each in map(str, parameter.values)
-            if each.strip().casefold() == text.casefold() or (value is not MISSING and number(each) == value)
+            for each in parameter.values
+            if str(each).strip().casefold() == text.casefold()
+            or (value is not MISSING and number(str(each)) == value)
         ]
         return alike[0] if len(alike) == 1 else text
     if value is MISSING:

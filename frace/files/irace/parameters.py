@@ -83,8 +83,8 @@ def _parameter(match: re.Match[str], when: str | None, digits: int, names: Colle
             f"Expected two bounds, with points for decimals, as in (0.5, 2), not ({domain:.80})."
         )
     low, high = (_bound(text, kind, names) for text in texts)
-    if low == high:
-        raise InputError(f"The bounds are equal. To fix the value, write: c ({texts[0].strip()})")
+    if low == high and not isinstance(low, str):  # as projects for early versions of irace fix a value
+        return Categorical([low if low % 1 else int(low)], when)
     if kind == "i":
         return Integer(low, high, log, when)  # type: ignore[arg-type]
     return Real(low, high, log, digits, when)

@@ -258,6 +258,28 @@ def test_iraces_own_scenarios(shared):
             assert read_settings(path)
 
 
+@pytest.mark.parametrize(
+    ("name", "goal"),
+    [
+        ("smbct", {"time_budget": 72000}),
+        ("lucasguesserts", {"time_budget": 600}),
+        ("powertomato", {"time_budget": 30000}),
+        ("tevador", {"budget": 5000, "objective": "mean"}),
+    ],
+)
+def test_public_projects(shared, tmp_path, name, goal):
+    (source,) = (shared / "data/projects").glob(f"{name}__*/tuning")
+    for path in source.iterdir():
+        shutil.copyfile(path, tmp_path / path.name)
+    for folder in ("Instances", "train_instances", "test_instances"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a").touch()
+    for runner in ("target-runner", "target-runner-windows.bat"):
+        (tmp_path / runner).touch(0o755)
+    options = read_scenario(tmp_path / "scenario.txt").setup.options
+    assert {key: options[key] for key in options.keys() & {"budget", "time_budget", "objective"}} == goal
+
+
 RECORD_IN_IRACE = """
 library(irace)
 scenario <- readScenario("scenario.txt")
