@@ -1,6 +1,7 @@
 """irace's table of starting configurations."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from frace.space.places import within
 _FIELD = re.compile(r""""[^"]*"|'[^']*'|\S+""")
 
 
-def read_configurations(path: Path, space: Space) -> list[dict[str, Any]]:
-    """Each row as a candidate, forbidden ones included."""
+def read_configurations(
+    path: Path, space: Space, leave_out: Callable[[InputError], object] | None = None
+) -> list[dict[str, Any]]:
+    """Each row as a candidate, forbidden ones included. `leave_out` takes the faults of illegal ones."""
     rows = [(place, [_unquoted(field) for field in _FIELD.findall(line)]) for place, line in lines(path)]
     if not rows:
         raise InputError(
@@ -36,7 +39,13 @@ def read_configurations(path: Path, space: Space) -> list[dict[str, Any]]:
                 )
             given = zip(names, fields[has_labels:], strict=True)
             values = {name: _value(text, space.parameters[name]) for name, text in given}
-            candidates.append(space.completed(values))
+        try:
+            with within(place):
+                candidates.append(space.completed(values))
+        except InputError as error:
+            if not leave_out:
+                raise
+            leave_out(error)
     return candidates
 
 

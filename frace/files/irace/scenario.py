@@ -14,6 +14,7 @@ from frace.files.irace.parameters import DIGITS, read_parameters
 from frace.files.irace.settings import REPLACED, Vector, read_settings
 from frace.files.text import read_text
 from frace.options import BUDGETS, Options, checked
+from frace.space import Space
 from frace.space.operators import MISSING, number
 from frace.space.parameters import Choice
 from frace.space.places import within
@@ -81,15 +82,8 @@ def read_scenario(path: str | Path, given: Mapping[str, Any] | None = None) -> S
     space, switches = read_parameters(
         parameters, settings.whole("digits", DIGITS), settings.path("forbiddenFile")
     )
-    warnings = []
-    if configurations := settings.path("configurationsFile"):
-        start = []
-        for row, candidate in enumerate(read_configurations(configurations, space), 1):
-            if rule := space.forbidden_by(candidate):
-                warnings.append(f"Configuration {row} of {configurations} is left out, as {rule} forbids it.")
-            else:
-                start.append(candidate)
-        space = space.with_rules((), start)
+    start, warnings = _starting_candidates(settings, space)
+    space = space.with_rules((), start) if start else space
     target = _target(settings, switches, options)
     with within(settings.file):
         target.check_race(list(switches), [*options["instances"], *options["test_instances"]])
@@ -103,6 +97,23 @@ def read_scenario(path: str | Path, given: Mapping[str, Any] | None = None) -> S
     return Scenario(
         Setup(target, space, options), replaced, settings.whole("testNbElites", 1), jobs, warnings
     )
+
+
+def _starting_candidates(settings: _Settings, space: Space) -> tuple[list[dict[str, Any]], list[str]]:
+    """Those that can run, and a warning for each other one."""
+    if not (path := settings.path("configurationsFile")):
+        return [], []
+    faults: list[InputError] = []
+    # Projects for irace before version 4, which alone have these options, ran with illegal configurations.
+    is_old = settings.values.keys() & {"digits", "forbiddenFile"}
+    candidates = read_configurations(path, space, faults.append if is_old else None)
+    start, warnings = [], [f"{fault} That configuration is left out." for fault in faults]
+    for row, candidate in enumerate(candidates, 1):
+        if rule := space.forbidden_by(candidate):
+            warnings.append(f"Configuration {row} of {path} is left out, as {rule} forbids it.")
+        else:
+            start.append(candidate)
+    return start, warnings
 
 
 def _options(settings: _Settings, given: Mapping[str, Any]) -> dict[str, Any]:

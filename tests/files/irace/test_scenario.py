@@ -152,12 +152,13 @@ def test_a_project_from_before_version_4(project, tmp_path):
     (tmp_path / "Instances/a").touch()
     (tmp_path / "old.txt").write_text('x "-x " r (0, 1)')
     (tmp_path / "no.txt").write_text("x > 0.5 && x < 0.7")
-    (tmp_path / "start.txt").write_text("x\n0.6\n0.26\n")
+    (tmp_path / "start.txt").write_text("x\n0.6\n0.26\n7\n")
     files = 'parameterFile="old.txt"\nforbiddenFile="no.txt"\nconfigurationsFile="start.txt"\n'
     scenario = project(files + "digits=1", base="maxExperiments=99\n")
     assert scenario.setup.space.start == [{"x": 0.3}]
     assert scenario.setup.options["instances"] == [f"{tmp_path}/Instances/a"]
-    assert "Configuration 1" in scenario.warnings[0]
+    assert "line 4" in scenario.warnings[0]
+    assert "Configuration 1" in scenario.warnings[1]
 
 
 @pytest.mark.parametrize(
