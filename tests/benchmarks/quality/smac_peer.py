@@ -9,7 +9,9 @@ from tests.benchmarks.quality.problem import Pick, penalised
 
 def smac(problem, budget, seed):
     from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace, OrdinalHyperparameter
-    from smac import AlgorithmConfigurationFacade, Scenario
+    from smac import AlgorithmConfigurationFacade as Facade
+    from smac import Scenario
+    from smac.main.exceptions import ConfigurationSpaceExhaustedException
     from smac.runhistory import TrialValue
     from smac.runhistory.encoder import RunHistoryLogEncoder
 
@@ -30,12 +32,17 @@ def smac(problem, budget, seed):
             n_trials=100_000,
             seed=seed,
         )
-        encoder = RunHistoryLogEncoder(scenario)
-        tuner = AlgorithmConfigurationFacade(scenario, None, runhistory_encoder=encoder, logging_level=False)
+        tuner = Facade(
+            scenario,
+            None,
+            runhistory_encoder=RunHistoryLogEncoder(scenario),
+            config_selector=Facade.get_config_selector(scenario, retries=1000),  # 16 give up on a small grid
+            logging_level=False,
+        )
         while used < budget:
             try:
                 trial = tuner.ask()
-            except StopIteration:  # it finds no new candidate
+            except ConfigurationSpaceExhaustedException:
                 break
             cost = problem.cost(candidate(trial.config), int(trial.instance))
             used += problem.spent(cost)
