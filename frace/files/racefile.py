@@ -7,10 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pydantic import create_model
+
 from frace.errors import InputError, choose, unknown
 from frace.files import Setup
 from frace.files.instances import read_instances
-from frace.files.text import read_text
+from frace.files.replay import read_results
+from frace.files.smac import read_space
+from frace.formats.text import read_text
 from frace.options import Options, checked
 from frace.space import Space
 from frace.space.places import within
@@ -22,15 +26,15 @@ MOST_MEGABYTES = 5
 # tomllib's time and memory grow with the square of a dotted key's length.
 _LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){100}""")
 
-_KEYS = ["name", "target", "parameters", "forbidden", "start", *Options.model_fields]
+_KEYS = ["name", "target", "parameters", "space", "forbidden", "start", *Options.model_fields]
 _KEYS.remove("fresh_seeds")  # only a validation sets it
 _TARGET_KEYS = {
     "command": ["cost", "folder", "exit_codes"],
-    "function": [],
+    "function": ["cost"],
     "table": ["cost", "parameters"],
 }
 _BUILT_IN = {"aos": ["problem", "selection", "credit"], "cmaes": ["functions", "dimension", "evaluations"]}
-_LISTS = ["forbidden", "instances", "test_instances"]
+_LISTS = ["forbidden", "instances", "test_instances", "learn_from"]
 
 
 def read_race_file(path: str | Path) -> Setup:
@@ -74,7 +78,9 @@ def _setup(file: dict[str, Any], folder: Path) -> Setup:
     options = _keyed(file, _KEYS)
     with within("[target]"):
         target, space, defaults = _target(options.pop("target", None), folder)
-    if "parameters" in options:
+    if "space" in options:
+        space = _space_file(options, folder)
+    elif "parameters" in options:
         space = Space(_parameters(options.pop("parameters")))
     elif space is None:
         raise InputError("There is no [parameters] table. Add one, with a line such as: rate = [0.1, 0.3]")
@@ -83,13 +89,33 @@ def _setup(file: dict[str, Any], folder: Path) -> Setup:
     for key in options.keys() & {"instances", "test_instances"}:
         with within(key):
             options[key] = read_instances(options[key], folder)
-    if isinstance(options.get("on_error"), str):
-        options["on_error"] = options["on_error"].lower()
+    for key in options.keys() & {"on_error", "objective"}:
+        options[key] = options[key].lower() if isinstance(options[key], str) else options[key]
+    if isinstance(options.get("learn_from"), str):
+        options["learn_from"] = [options["learn_from"]]
     options = {**defaults, **options}
     if not isinstance(options.get("name", ""), str):
         raise InputError("name takes text in quotes.")
-    checked(Options, {key: value for key, value in options.items() if key != "name"})
+    for key, value in options.items():
+        if key != "name":
+            _check_alone(key, value)
     return Setup(target, space, options)
+
+
+def _check_alone(key: str, value: Any) -> None:
+    """Whether the options fit together is seen later, with those of the command line and the target."""
+    field = Options.model_fields[key]
+    fields: Any = {key: (field.annotation, field)}
+    checked(create_model("Option", __config__=Options.model_config, **fields), {key: value})
+
+
+def _space_file(options: dict[str, Any], folder: Path) -> Space:
+    name = options.pop("space")
+    if not isinstance(name, str):
+        raise InputError('space names a file, as in "solver.pcs". To list parameters, write [parameters].')
+    if "parameters" in options:
+        raise InputError("Give space or [parameters], not both.")
+    return read_space(folder / Path(name).expanduser())
 
 
 def _parameters(table: Any) -> dict[str, Any]:
@@ -130,9 +156,7 @@ def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, A
     if kind == "function":
         from frace.targets.function import FunctionTarget
 
-        return FunctionTarget.from_reference(source, folder), None, {}
-    from frace.files.replay import read_results  # pandas is slow to import
-
+        return FunctionTarget.from_reference(source, folder, keys.get("cost")), None, {}
     names = keys.get("parameters", [])
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError('parameters lists columns of the table, as in ["rate", "mode"].')

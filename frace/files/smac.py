@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError, require
-from frace.files.text import read_text
+from frace.formats.text import read_text
 from frace.space import Space
 from frace.space.places import within
 

@@ -75,6 +75,17 @@ def test_a_function_beside_the_file(read, tmp_path):
     assert target(Job({}, None, 8, 1)) == 8
 
 
+def test_running_time_and_a_space_from_smac(read, tmp_path):
+    pytest.importorskip("ConfigSpace")
+    (tmp_path / "solver.pcs").write_text("a {x, y} [y]")
+    target, space, options = read(
+        'space = "solver.pcs"\ncutoff = "2m"\nwall-time = "1h"\nlearn_from = "old"\n'
+        '[target]\nfunction = "json:dumps"\ncost = "cpu"'
+    )
+    assert (target.clock(), space.start) == ("cpu", [{"a": "y"}])
+    assert options == {"cutoff": "2m", "wall_time": "1h", "learn_from": ["old"]}
+
+
 def test_a_table_brings_its_space_and_blocks(read, tmp_path):
     (tmp_path / "old.csv").write_text("a,b,seed,q\n1,,1,5\n1,,2,6\n2,x,1,7\n3,y,1,7\n")
     _, space, options = read(
@@ -109,6 +120,8 @@ def test_a_built_in_target_brings_its_space(read):
         (SMALL + "max-runs = 20", "Move it to the top"),
         ("seed = 1\nSeed = 2\n" + SMALL, "set twice"),
         ("confidence = 95\n" + SMALL, "confidence cannot be 95"),
+        ("wall_time = 'soon'\n" + SMALL, "wall_time cannot be 'soon'.*30m"),
+        ("space = 'a.pcs'\n" + SMALL, "not both"),
         ("jobs = 2\n" + SMALL, "--jobs"),
         ("name = “x”\n" + SMALL, "line 1.*straight quotes"),
         ("a = " + "[" * 5000, "too deeply"),

@@ -1,5 +1,4 @@
 import contextlib
-import math
 import pickle
 import random
 
@@ -11,7 +10,8 @@ from frace.cli.queries import runs
 from frace.errors import InputError
 from frace.files.replay import read_results
 from frace.space import Space
-from frace.targets import Job, Outcome, TargetError
+from frace.targets import Job, TargetError, identity, restore, stored_form
+from frace.targets.base import TimedOutError
 
 
 @pytest.fixture
@@ -51,7 +51,8 @@ def test_an_export_keeps_its_candidates_order_and_outcomes(read):
     assert repr(space.grid()) == repr([{"mode": "auto"}, {"mode": "-x", "depth": 3}, {"mode": 1, "depth": 4}])
     assert options == {"instances": [1, 2], "deterministic": True, "shuffle": False}
     assert target(Job(second, 1, 0, 1)) == 4
-    assert target(Job(first, 2, 0, 2)) == Outcome(math.inf)
+    with pytest.raises(TimedOutError):
+        target(Job(first, 2, 0, 2))
     assert target(Job(third, 1, 0, 1)).rejected
     with pytest.raises(TargetError, match="no cost in the row"):
         target(Job(second, 2, 0, 2))
@@ -59,6 +60,35 @@ def test_an_export_keeps_its_candidates_order_and_outcomes(read):
         target(Job(third, 2, 0, 2))
     with pytest.raises(InputError, match="no row for"):
         target.check({"mode": "other"})
+
+
+def test_an_export_gives_its_values_back_as_they_were(read):
+    values = [["007", 1.0, "true", "1.10"], ["7.50", 2.0, "false", 2]]
+    rows = "".join(f"{n},{','.join(map(str, row))},1,,5,ok,3,True\n" for n, row in enumerate(values))
+    space = read("candidate,a,b,c,d,block,instance,seed,status,cost,used\n" + rows).space
+    assert repr([list(each.values()) for each in space.grid()]) == repr(values)
+    header = "candidate,a,block,instance,status,cost,used\n"
+    space = read(header + "1,3,1,,ok,1,True\n2,,1,,ok,2,True\n").space
+    assert repr(space.grid()) == "[{'a': 3}, {}]"
+
+
+def test_runs_under_a_cutoff(read):
+    rows = "1,1,capped,,2\n1,1,ok,3,4\n1,2,capped,,2\n1,2,capped,,4\n1,3,timeout,,9\n1,4,memout,1,9\n"
+    target, space, _ = read("a,block,status,cost,cutoff\n" + rows)
+    assert space.grid() == [{"a": 1}]
+    assert [target(Job({"a": 1}, block, 0, 1, cutoff=4)) for block in (1, 2, 3)] == [3, 4, 4]
+    for block, message in [(2, "capped at 4"), (4, "status memout")]:
+        with pytest.raises(TargetError, match=message):
+            target(Job({"a": 1}, block, 0, 1, cutoff=8))
+    assert read("cutoff,block,cost\n50,1,1\n").space.grid() == [{"cutoff": 50}]
+
+
+def test_a_table_can_move_and_its_remarks_are_no_parameter(read, tmp_path):
+    stored = stored_form(read("a,seed,cost,Remarks\n1,1,5,\n1,2,6,again\n").target)
+    (tmp_path / "moved").mkdir()
+    path = (tmp_path / "results.csv").rename(tmp_path / "moved/results.csv")
+    moved = restore(stored, lambda _: str(path))
+    assert (moved(Job({"a": 1}, 2, 0, 1)), identity(stored_form(moved))) == (6, identity(stored))
 
 
 def test_a_parameter_may_share_its_name_with_a_column_of_the_export(read):
@@ -107,7 +137,7 @@ def test_measurements_are_not_taken_for_parameters(read):
         ("a,run,cost\n1,1,1\n", "block, instance or seed"),
         ("seed,cost\n1,1\n", "No column holds a parameter"),
         ("a,seed,cost\n1,1,1\n1,1,2\n", "a=1, seed=1 have different costs"),
-        ("a,seed,cost\n1,1,1\n1,2,2\nTotal,,3\n", "a=Total, cost=3 has no seed"),
+        ("a,seed,cost\n1,1,1\n1,2,2\n2,,7\n", "a=2, cost=7 has no seed"),
         ("a,seed,cost\n1,1,1\n1,2,2\n1,3,crashed\n", "holds 'crashed'"),
     ],
 )

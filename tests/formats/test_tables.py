@@ -1,14 +1,16 @@
 import contextlib
 import gzip
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from frace.errors import InputError
-from frace.files.tables import find_column, read_table
-from frace.files.text import read_text
+from frace.formats.asides import remarks
+from frace.formats.tables import find_column, read_table
+from frace.formats.text import read_text
 
 CLEAN = "mode,rate,on,cost\nété,0.5,true,1200\nNone,0.25,false,3\nNA,1.125,true,-4\n"
 EXPECTED = pd.DataFrame(
@@ -34,6 +36,16 @@ def read(tmp_path):
 VARIANTS = {
     "clean": CLEAN,
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "total": CLEAN + "Total,,,1199\n",
+    "total out of date": CLEAN + "\nGrand total:,,,17\n",
+    "total on top": CLEAN.replace("cost\n", "cost\nTOTAL,1.875,,1199\n"),
+    "total in another language": CLEAN + "Yhteensä,,,1199\n",
+    "subtotals": CLEAN.replace("1200\n", "1200\nété Total,,,1200\n"),
+    "summaries": EUROPEAN + "Average;0,63;#DIV/0!;399,7\nMax;1,125;;1.200\n",
+    "average without a label": CLEAN + ",,,399.67\n",
+    "footnote": CLEAN + "Measured on the old machine\n",
     "old mac": CLEAN.replace("\n", "\r"),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
@@ -63,8 +75,52 @@ def test_a_very_long_cell(read):
     assert read(CLEAN + "x" * 200_000 + ",1,true,2\n")["cost"].tolist() == [1200, 3, -4, 2]
 
 
+@pytest.mark.parametrize("end", ["", "Total,44925.0\n", "\n,149.75\n"])
+def test_a_long_column_of_measurements(read, end):
+    costs = [n + 0.25 for n in range(300)]
+    table = read("mode,cost\n" + "".join(f"a,{cost}\n" for cost in costs) + end)
+    pd.testing.assert_frame_equal(table, pd.DataFrame({"mode": "a", "cost": costs}))
+
+
 def test_packed(read):
     pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), "table.csv.gz"), EXPECTED)
+
+
+def test_a_workbook(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["A cover sheet"])
+    sheet = book.create_sheet()
+    for row in [
+        ["Results"],
+        [],
+        list(EXPECTED),
+        *EXPECTED.values.tolist(),
+        ["Total", None, None, "=SUM(D4:D6)"],
+    ]:
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    pd.testing.assert_frame_equal(table := read_table(tmp_path / "book.xlsx"), EXPECTED)
+    assert table.attrs["notes"] == ["Row 7 (Total) is left out, as it is not data."]
+    sheet["B5"] = "#REF!"
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="Row 5 has #REF!"):
+        read_table(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="as an Excel workbook"):
+        read(CLEAN, "renamed.xlsx")
+
+
+@pytest.mark.parametrize("last", ["average,3,9", "max,,4", "sum,3,9", "none,,", "lp,,18", "total,3,9"])
+def test_a_setting_is_not_taken_for_a_summary(read, last):
+    assert len(read(f"pooling,p,cost\nlp,1,5\nlp,2,6\nlq,2,7\n{last}\n")) == 4
+
+
+def test_remarks_are_known_by_name_or_by_their_text(read):
+    rows = "a,,,,1\n" * 6 + "b,ok,ran it twice,tabu search,2\nb,ok,,tabu search,3\n"
+    assert remarks(read("mode,Notes,misc,then,cost\n" + rows)) == ["Notes", "misc"]
+
+
+def test_names_and_long_numbers_keep_their_digits(read):
+    assert read(f"id,seed\n007,{2**62 + 1}\n7,1\n").values.tolist() == [["007", 2**62 + 1], ["7", 1]]
 
 
 def test_cells_keep_their_meaning(read):
@@ -79,8 +135,8 @@ def test_cells_keep_their_meaning(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a;cost\n1;1,250\n2;2,500\n", "'cost': 1,250 could have decimals or a thousands"),
-        ("a;cost\n1;25.000\n", "25.000 could have"),
+        ("a;cost\n1;1,250\n2;2,500\n", "Row 2 has 1,250 in the column 'cost', which could have decimals"),
+        ("a;cost\n1;25.000\n", "25.000.*could have"),
         ("a,cost\n1,2\n1,2,5\n3,4\n", "Column 3 holds 5"),
         ("Title\na,cost\n" + "1,2\n" * 300 + "1,2,5\n", "line 303"),
         ('a,cost\n1,2\n3,4\n5,6\n"7,8\n', "close every quote"),
@@ -89,8 +145,8 @@ def test_cells_keep_their_meaning(read):
         ("a,,cost\nx,1,2\ny,3,4\n", "Found no table"),
         ("", "Found no table"),
         (",".join(f"c{n}" for n in range(10_001)) + "\n" + "1," * 10_000, "10,000 columns"),
-        (CLEAN.encode("cp1252"), "CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "CSV UTF-8"),
+        (CLEAN.replace("0.25", "#DIV/0!"), "Row 3 has #DIV/0! in the column 'rate'"),
+        (CLEAN + "\nAverage,,,7\n", r"Row 6 \(Average\) looks like a summary"),
         ("a,b\n1,2".encode("utf-16-le"), "CSV UTF-8"),
     ],
     ids=lambda value: repr(value)[:25],

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from frace.errors import InputError, choose
-from frace.files.tables import find_column, read_table
-from frace.files.text import folded
+from frace.formats.asides import remarks
+from frace.formats.numbers import as_typed, possible_marks
+from frace.formats.tables import find_column, is_export, read_table
+from frace.formats.text import folded
 from frace.space.operators import MISSING, TRUTHS, number
 from frace.space.places import within
 
@@ -28,6 +30,7 @@ class Results(NamedTuple):
     cells: np.ndarray  # for each run, ascending: its candidate's position * len(blocks) + its block's
     costs: np.ndarray
     statuses: np.ndarray
+    limits: np.ndarray  # at which a capped run was stopped
 
 
 def read_runs(path: str | Path, cost: str, parameters: Sequence[str] | None) -> Results:
@@ -51,13 +54,14 @@ def read_runs(path: str | Path, cost: str, parameters: Sequence[str] | None) -> 
             )
         runs = pd.DataFrame({"cell": candidate_codes * len(blocks) + block_codes}, index=frame.index)
         runs["cost"], runs["status"] = _costs(frame[cost]), _statuses(frame)
+        runs["limit"] = frame[limit] if (limit := _limit_column(frame)) else runs["cost"]
         runs = _one_for_each_cell(runs, frame[[*names, *keys]])
-    columns = [_typed(column) for column in zip(*settings, strict=True)]
+    columns = [_typed(column, is_export(frame)) for column in zip(*settings, strict=True)]
     names = [_own_name(name, names) for name in names]
     rows = (zip(names, row, strict=True) for row in zip(*columns, strict=True))
     candidates = [{name: value for name, value in row if value is not MISSING} for row in rows]
     labels = [list(block) if len(block) > 1 else block[0] for block in blocks]
-    arrays = (runs[column].to_numpy() for column in ("cell", "cost", "status"))
+    arrays = (runs[column].to_numpy() for column in ("cell", "cost", "status", "limit"))
     return Results(names, candidates, labels, keys[0].lower() == "block", *arrays)
 
 
@@ -85,12 +89,23 @@ def _parameter_columns(frame: pd.DataFrame, cost: str, given: Sequence[str] | No
         for name in {cost, *_block_columns(frame)}.intersection(names):
             raise InputError(f"The column {name!r} describes the run, so it cannot be a parameter too.")
         return names
-    names = [name for name in frame.columns if name != cost and not _ABOUT_RUNS.fullmatch(name)]
+    others = [cost, *([] if is_export(frame) else remarks(frame))]
+    if limit := _limit_column(frame):
+        others += [limit, "trial"]
+    names = [name for name in frame.columns if name not in others and not _ABOUT_RUNS.fullmatch(name)]
     if names:
         return names
     if label := find_column(frame, "candidate"):
         return [label]
     raise InputError("No column holds a parameter. Add one for each, or a candidate column.")
+
+
+def _limit_column(frame: pd.DataFrame) -> str | None:
+    """A column called cutoff is a parameter, unless the table numbers its trials or has capped runs."""
+    column = find_column(frame, "cutoff")
+    if column is None or frame[column].dtype.kind not in "iuf":
+        return None
+    return column if (is_export(frame) and "trial" in frame) or np.any(_statuses(frame) == "capped") else None
 
 
 def _own_name(column: str, others: list[str]) -> str:
@@ -123,18 +138,24 @@ def _distinct(
     return codes, list(zip(*(first_rows[column].tolist() for column in columns), strict=True))
 
 
-def _typed(column: Sequence[Any]) -> list[Any]:
+def _typed(column: Sequence[Any], verbatim: bool) -> list[Any]:
     """A parameter's cells as its values. One column may mix words and numbers, as in auto, 1, 2."""
-    values = {cell: _value(cell) for cell in set(column) if cell == cell}
+    values = {cell: _value(cell, verbatim) for cell in set(column) if cell == cell}
     if len(set(values.values())) < len(values):  # such as the versions 1.1 and 1.10 beside a word
         values = {cell: cell for cell in values}
-    elif all(value % 1 == 0 and abs(value) < 2**53 for value in values.values() if type(value) is float):
+    elif not (verbatim and any(isinstance(cell, str) for cell in values)) and all(
+        value % 1 == 0 and abs(value) < 2**53 for value in values.values() if type(value) is float
+    ):
         values = {cell: int(value) if type(value) is float else value for cell, value in values.items()}
     return [values.get(cell, MISSING) for cell in column]
 
 
-def _value(cell: Any) -> Any:
-    value = TRUTHS.get(cell.lower(), number(cell)) if isinstance(cell, str) else cell
+def _value(cell: Any, verbatim: bool) -> Any:
+    value = cell
+    if isinstance(cell, str) and verbatim:
+        value = {"True": True, "False": False}.get(cell, as_typed(cell))
+    elif isinstance(cell, str):
+        value = TRUTHS.get(cell.lower(), number(cell) if "." in possible_marks([cell]) else MISSING)
     return str(cell) if value is MISSING or (type(value) is float and math.isinf(value)) else value
 
 
@@ -156,15 +177,17 @@ def _statuses(frame: pd.DataFrame) -> pd.Series | str:
 
 
 def _one_for_each_cell(runs: pd.DataFrame, keys: pd.DataFrame) -> pd.DataFrame:
-    """A failed attempt gives way to a good one. Two good ones must agree."""
-    counts = runs["cost"].notna() | runs["status"].isin(["timeout", "rejected"])
+    """A failed attempt gives way to a good one. So does a capped one. Two good ones must agree."""
+    capped = runs["status"] == "capped"
+    counts = (runs["cost"].notna() & ~capped) | runs["status"].isin(["timeout", "rejected"])
     good = runs[counts].drop_duplicates(["cell", "cost"])
     if (twice := good["cell"].duplicated()).any():
         raise InputError(
             f"Two rows for {_shown(keys.loc[good.index[twice]])} have different costs. "
             "Keep one, or tell them apart in a block column."
         )
-    return pd.concat([good, runs[~counts]]).drop_duplicates("cell").sort_values("cell")
+    bounds = runs[capped].sort_values("limit", ascending=False)
+    return pd.concat([good, bounds, runs[~counts]]).drop_duplicates("cell").sort_values("cell")
 
 
 def _shown(rows: pd.DataFrame) -> str:
