@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from frace.files.replay import read_results
-from frace.files.tables import read_table
+from frace.formats.tables import read_table
 from frace.space import Integer, Real, Space
 from frace.targets import Job
 from frace.targets.command import Command
