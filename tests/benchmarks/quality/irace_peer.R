@@ -2,7 +2,7 @@
 suppressMessages(library(irace))
 replies <- file("stdin", "r")
 
-tune <- function(text, digits, ...) {
+tune <- function(text, digits, start = NULL, ...) {
   parameters <- readParameters(text = text, digits = digits)
   say <- function(block, bound, configuration) {
     cat("@", block, bound, unlist(lapply(unclass(configuration)[parameters$names], as.character)), "\n")
@@ -16,6 +16,7 @@ tune <- function(text, digits, ...) {
   }
   best <- suppressWarnings(irace(list(
     parameters = parameters, targetRunner = run, deterministic = TRUE, sampleInstances = FALSE,
+    initConfigurations = if (!is.null(start)) readConfigurationsFile(text = start, parameters = parameters),
     logFile = "", quiet = TRUE, ...
   )))
   say(0, Inf, best[1, ])

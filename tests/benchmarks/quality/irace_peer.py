@@ -30,7 +30,10 @@ def _for_time(problem, budget, seed, settings):
     unit = problem.cutoff / CUTOFF
 
     def run(candidate, block, bound):
-        needed = problem.cost(candidate, block) / unit
+        limit = [min(bound, CUTOFF) * unit] if problem.is_live else []
+        needed = (
+            problem.cost(candidate, block, *limit) / unit + 1e-6
+        )  # a run at its limit must not round below it
         time = min(needed, bound, CUTOFF)
         # Under capping, irace applies the penalty itself.
         return [time if bound <= CUTOFF else float(penalised(needed, CUTOFF)), time], time * unit
@@ -50,6 +53,9 @@ def _tune(problem, run, seed, settings):
     text = json.dumps("\n".join(_line(name, parameter) for name, parameter in parameters.items()))
     # Its default of 4 digits cannot hold a smaller bound.
     digits = 8 if any(isinstance(each, Real) and each.log for each in parameters.values()) else 4
+    for candidate in problem.space.start:  # of the live race, which has no ordinals or conditions
+        table = " ".join(candidate) + "\n" + " ".join(map(str, candidate.values()))
+        settings += f", start = {json.dumps(table)}"
     print(f"tune({text}, {digits}, seed = {seed + 1}, {settings})", file=process.stdin, flush=True)
     for line in (line for line in process.stdout if line.startswith("@")):
         _, block, bound, *words = line.split()

@@ -20,6 +20,7 @@ class Problem:
     options: dict = field(default_factory=dict)  # what a user would tell frace about it
     blocks: int | None = None  # tuners may use blocks 1 to this; None: any positive block
     cutoff: float | None = None  # of running times. A budget then counts the solver's time, and not runs
+    is_live: bool = False  # `cost` takes real time, and a limit as its third argument
 
     def spent(self, cost):
         return min(cost, self.cutoff) if self.cutoff else 1

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tests.benchmarks.quality import irace_peer, optuna_peer, smac_peer, tuners
+from tests.benchmarks.quality import irace_peer, live, optuna_peer, smac_peer, tuners
 from tests.benchmarks.quality.scenarios import (
     ASLIB,
     BBOB,
@@ -12,6 +12,7 @@ from tests.benchmarks.quality.scenarios import (
     GPU,
     GRIDS,
     LANDSCAPES,
+    LIVE,
     MINISAT,
     REAL,
     SPHERE,
@@ -62,6 +63,12 @@ QUESTIONS = {
         MINISAT,
         TUNE,
         [*FOR_TIME, _peer("smac", smac_peer.smac)],
+    ),
+    "live": Question(
+        "The real minisat, for three minutes each",
+        LIVE,
+        Entrant("tune", live.tune),
+        [_peer("irace-capped", irace_peer.capped), _peer("default", tuners.keep_default)],
     ),
     "grids": Question(
         "Grids, with a quarter of the F-race's runs",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tests.benchmarks.quality import landscapes, outside, own
+from tests.benchmarks.quality import landscapes, live, outside, own
 
 DEVELOPMENT, HELD_OUT = "development", "held-out"
 
@@ -76,5 +76,6 @@ ASLIB = [
     _table("sat12-hand", HELD_OUT, 430_000, 1 / 2),
 ]
 MINISAT = [_table("minisat-grid", DEVELOPMENT, 20, 1 / 4)]
+LIVE = [Scenario("minisat-live", live.minisat, HELD_OUT, 180, 1)]
 BEST_DEFAULT = [Scenario("default-is-best", own.best_default, DEVELOPMENT, 700, 1)]
 SPHERE = [Scenario(f"noisy-sphere-{runs}", own.noisy_sphere, DEVELOPMENT, runs, 1) for runs in (500, 2000)]
