@@ -1,0 +1,98 @@
+"""Observations as the model reads them.
+
+Blocks on which the same candidates ran form a group, and each of those candidates has one score in it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from frace.options import Options
+from frace.racing.history import History
+from frace.racing.records import Floats, Ints
+from frace.racing.search.capping import expected_efforts
+from frace.racing.search.coverage import Coverage
+
+MOST_READ = 8_000  # observations: a fifth of the race's, if that is more
+EFFORT_POWER = 0.35  # between the logarithm, which is blind to timeouts, and the mean, which is all luck
+
+
+class Evidence(NamedTuple):
+    """One row for each candidate of each group. Lower scores are better."""
+
+    candidates: Ints
+    scores: Floats
+    groups: Ints
+    blocks: Floats
+    latest: Ints  # the number of the row's last trial
+
+    def where(self, chosen: np.ndarray) -> "Evidence":
+        return Evidence(*(column[chosen] for column in self))
+
+    def within(self, room: int) -> "Evidence":
+        """At most `room` rows, with scores that are centred in each group and have a spread of 1."""
+        kept = self.where(self._most_useful(room))
+        groups = np.unique(kept.groups, return_inverse=True)[1]
+        scores = kept.scores - _means(groups, kept.scores)[groups]
+        return kept._replace(scores=(scores / (scores.std() or 1)).round(9), groups=groups)
+
+    def _most_useful(self, room: int) -> Ints:
+        """The rows of the candidates that ran last, and the best of a group that is too large for that."""
+        last_seen = np.zeros(self.candidates.max() + 1, int)
+        np.maximum.at(last_seen, self.candidates, self.latest)
+        priority = last_seen[self.candidates]
+        largest = np.flatnonzero(self.groups == np.bincount(self.groups).argmax())
+        if len(largest) > room / 2:
+            best = largest[np.argsort(self.scores[largest], kind="stable")[: 2 * room // 3]]
+            priority[best] += priority.max()
+        return np.sort(np.argsort(-priority, kind="stable")[:room])
+
+
+def read(options: Options, history: History, coverage: Coverage) -> Evidence:
+    observed, rows = history.observed, history.standing_rows()
+    if coverage.last_block < coverage.limit:  # otherwise old blocks are in use again
+        rows = rows[-max(MOST_READ, len(rows) // 5) :]
+    blocks = np.unique(coverage.merged(observed.block[rows]), return_inverse=True)[1]
+    # By block and then candidate, and only the last of any that repeat each other.
+    cells = blocks * (len(history.candidates) + 1) + observed.candidate[rows]
+    last = len(rows) - 1 - np.unique(cells[::-1], return_index=True)[1]
+    rows, blocks = rows[last], blocks[last]
+    candidates, costs = observed.candidate[rows], observed.cost[rows]
+    if options.objective == "time":
+        values = expected_efforts(options, costs, observed.having("capped")[rows], EFFORT_POWER)
+    else:
+        values = _gaps(costs, blocks)
+    if options.objective == "rank":
+        values = _softened(values, blocks)
+    # Blocks with the same candidates have the same sum of these scattered numbers.
+    signatures = np.bincount(blocks, candidates**2 % 1_000_003 * 7_919 % 999_983 + candidates / 1024)
+    groups = np.unique(signatures, return_inverse=True)[1][blocks]
+    _, first, row = np.unique(groups * (len(history.candidates) + 1) + candidates, True, True)
+    latest = np.zeros(len(first), int)
+    np.maximum.at(latest, row, observed.trial[rows])
+    scores = _means(row, values)
+    if options.objective == "mean":
+        scores = _softened(_gaps(scores, groups[first]), np.zeros(len(first), int))
+    return Evidence(candidates[first], scores, groups[first], np.bincount(row).astype(float), latest)
+
+
+def _means(labels: Ints, values: Floats) -> Floats:
+    return np.bincount(labels, values) / np.bincount(labels)
+
+
+def _gaps(costs: Floats, blocks: Ints) -> Floats:
+    """How far each cost is behind its block's best. `blocks` is sorted. A failure is behind all others."""
+    starts = np.flatnonzero(np.diff(blocks, prepend=-1))
+    failed, costs = ~(costs < np.inf), costs.clip(-1e150, 1e150)
+    best = np.minimum.reduceat(np.where(failed, 1e150, costs), starts)[blocks]
+    gaps = np.where(failed, 0, costs - best)
+    widest = np.maximum.reduceat(gaps, starts)[blocks]
+    return np.where(failed, 2 * np.where(widest > 0, widest, gaps.max() or 1), gaps)
+
+
+def _softened(gaps: Floats, blocks: Ints) -> Floats:
+    """Gaps in units of their block's usual one. Large ones count by their logarithm."""
+    ordered = gaps[np.lexsort((gaps, blocks))]
+    sizes, behind = np.bincount(blocks), np.bincount(blocks, gaps > 0).astype(int)
+    usual = ordered[np.cumsum(sizes) - 1 - behind // 2]
+    return np.log1p(np.minimum(gaps / np.where(usual > 0, usual, 1)[blocks], 1e3))
