@@ -1,6 +1,5 @@
 """A space from the ConfigSpace library, which SMAC uses."""
 
-import dataclasses
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,7 +10,7 @@ from ConfigSpace.hyperparameters import FloatHyperparameter, IntegerHyperparamet
 
 from frace.errors import InputError
 from frace.space.labels import native
-from frace.space.parameters import Categorical, Choice, Integer, Ordinal, Parameter, Real
+from frace.space.parameters import Categorical, Choice, Integer, Ordinal, Parameter, Real, with_condition
 from frace.space.places import within
 from frace.space.space import Space
 
@@ -34,11 +33,8 @@ def from_configspace(given: Any, steps: Mapping[str, float] | None = None) -> Sp
             parameters[name] = _parameter(hyperparameter, (steps or {}).get(name))
     places = {name: place for place, name in enumerate(given)}  # parents come first
     for condition in sorted(given.conditions, key=lambda each: places[each.child.name]):
-        name, when = condition.child.name, _condition(condition, parameters)
-        if isinstance(parameter := parameters[name], Choice):
-            parameter.when = when
-        else:
-            parameters[name] = dataclasses.replace(parameter, when=when)
+        name = condition.child.name
+        parameters[name] = with_condition(parameters[name], _condition(condition, parameters))
     forbidden = [_forbidden(clause, parameters) for clause in given.forbidden_clauses]
     return Space.as_written(parameters, forbidden, {name: each.default_value for name, each in given.items()})
 

@@ -1,6 +1,7 @@
 """Whatever a user passes as a space."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from frace.errors import InputError
@@ -14,9 +15,14 @@ def as_space(given: Any, samples: bool) -> Space:
 
         return from_configspace(given)
     space = given if isinstance(given, Space) else Space(given)
-    for name, (low, high) in space.pairs.items() if samples else ():
+    if samples:
+        refuse_pairs(space.pairs)
+    return space
+
+
+def refuse_pairs(pairs: Mapping[str, tuple[float, float]]) -> None:
+    for name, (low, high) in pairs.items():
         raise InputError(
             f"Parameter {name!r}: ({low}, {high}) could be a range or two values. Write "
             f"frace.Real({low}, {high}) for the range, or [{low}, {high}] for the two values."
         )
-    return space

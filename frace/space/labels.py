@@ -7,7 +7,7 @@ import functools
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -41,6 +41,14 @@ def is_scalar(value: Any) -> bool:
     return value is None or type(value) in (str, bool)
 
 
+def _identity(value: Any) -> tuple[type, Any]:
+    return type(value), value if is_scalar(value) else label(value) if _is_literal(value) else id(value)
+
+
+def distinct(given: Iterable[Any]) -> list[Any]:
+    return list({_identity(item): item for item in map(native, given)}.values())
+
+
 def labelled(given: Sequence[Any]) -> Labelled:
     """Distinct scalars for `given`. Of values that compare equal, as 1 and 1.0, the later get labels."""
     items = list(map(native, given))
@@ -48,19 +56,16 @@ def labelled(given: Sequence[Any]) -> Labelled:
     values: dict[Scalar, None] = {}
     literals, objects, seen = [], {}, set()
     for item in items:
-        plain = is_scalar(item)
-        literal = plain or _is_literal(item)
-        identity = (type(item), item if plain else label(item) if literal else id(item))
-        if identity in seen:
+        if (identity := _identity(item)) in seen:
             raise InputError(f"The value {label(item)} is listed twice.")
         seen.add(identity)
-        if plain and item not in values:
+        if is_scalar(item) and item not in values:
             values[item] = None
             continue
         name = _unused(label(item), taken)
         taken.add(name)
         values[name] = None
-        if literal:
+        if _is_literal(item):
             literals.append(name)
         else:
             objects[name] = item

@@ -296,6 +296,19 @@ def as_parameter(given: Any) -> Parameter:
     return Ordinal(given) if all(map(is_number, listed.values)) else listed
 
 
+def real_pairs(given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
+    """Those given as two reals in a tuple: a range to most people, though a grid can only mean two values."""
+    pairs = {name: each for name, each in given.items() if type(each) is tuple and len(each) == 2}
+    kinds = {name: {type(labels.native(end)) for end in pair} for name, pair in pairs.items()}
+    return {name: pair for name, pair in pairs.items() if kinds[name] in ({float}, {float, int})}
+
+
+def with_condition(parameter: Parameter, when: str) -> Parameter:
+    changed = copy.copy(parameter)
+    object.__setattr__(changed, "when", when)
+    return changed
+
+
 def _from_table(table: Mapping[str, Any]) -> Parameter:
     keys = ["type", "values", "low", "high", "log", "digits", "step", "when"]
     given = {choose("key", str(key), keys): value for key, value in table.items()}

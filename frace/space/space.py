@@ -2,8 +2,7 @@
 
 import graphlib
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any
@@ -17,12 +16,20 @@ from frace.space.expressions import Expression
 from frace.space.grid import enumerate_grid, product_order
 from frace.space.labels import native
 from frace.space.operators import MISSING
-from frace.space.parameters import Categorical, Choice, Parameter, as_parameter, as_table, from_stored
+from frace.space.parameters import (
+    Categorical,
+    Choice,
+    Parameter,
+    as_parameter,
+    as_table,
+    from_stored,
+    real_pairs,
+)
 from frace.space.places import within
 from frace.space.repair import Mirrors
+from frace.space.start import filled_in
 
 MOST_PARAMETERS = 5_000
-MOST_FILLINGS = 1_000  # tried for a partial starting candidate whose typical values are forbidden
 
 Candidate = dict[str, Any]  # in declared order, without the inactive parameters
 Start = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -40,8 +47,7 @@ class Space:
         start: Start = (),
     ) -> None:
         self._declare(parameters, forbidden)
-        # Two reals in a tuple: a range to most people, though a grid can only mean the two values.
-        self.pairs = {name: each for name, each in parameters.items() if _is_pair(each)}
+        self.pairs = real_pairs(parameters)
         self._denoise()
         for name, dimension in self._declared.items():
             if dimension.condition:
@@ -95,40 +101,8 @@ class Space:
             self._declare(self.parameters | clean, self.forbidden)
 
     def _begin_with(self, given: Sequence[Mapping[str, Any]]) -> None:
-        self.start: list[Candidate] = []
-        self.filled: list[Candidate] = []  # for each starting candidate, the values that its user left out
-        seen = set()
-        for position, partial in enumerate(given, 1):
-            with within(f"Starting candidate {position}"):
-                values = self._named(partial)
-                candidate = self._filled_in(values)
-            if (key := tuple(candidate.items())) not in seen:
-                seen.add(key)
-                self.start.append(candidate)
-                open_to_choice = (name for name in candidate if self._declared[name].count() > 1)
-                self.filled.append({name: candidate[name] for name in open_to_choice if name not in values})
-
-    def _filled_in(self, values: dict[str, Any]) -> Candidate:
-        """With the default's values or typical ones for those left out, or else any that are allowed."""
-        default = self.start[0] if self.start else {}
-
-        def typical(name: str, row: Columns) -> Any:
-            dimension = self._declared[name]
-            return default[name] if name in default and not dimension.computed else dimension.typical(row)
-
-        candidate = self._completed(values, typical)
-        rule = self.forbidden_by(candidate)
-        if rule is None:
-            return candidate
-        if candidate.keys() - values.keys():
-            shape = MOST_FILLINGS, len(self.parameters)
-            draws = np.random.RandomState(0).random_sample(shape)  # the one stream that numpy never changes
-            # The later a row, the more of its values are drawn.
-            kept = np.random.RandomState(1).random_sample(shape) > np.linspace(0, 2, MOST_FILLINGS)[:, None]
-            for drawn in filter(None, self.decode(np.where(kept, self.encode([candidate]), draws))):
-                with suppress(InputError):
-                    return self.checked(drawn | values)
-        raise InputError(f"It is forbidden by {rule!r}.")
+        # `filled` has, for each starting candidate, the values that its user left out.
+        self.start, self.filled = filled_in(self, given)
 
     def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
         """This space with more forbidden combinations and starting candidates."""
@@ -164,21 +138,27 @@ class Space:
             raise InputError(f"It is forbidden by {rule!r}.")
         return candidate
 
-    def completed(self, given: Mapping[str, Any]) -> Candidate:
-        """As `checked`, but the candidate may be a forbidden one."""
-        return self._completed(self._named(given), lambda name, row: MISSING)
-
-    def _completed(self, values: dict[str, Any], fill: Callable[[str, Columns], Any]) -> Candidate:
+    def completed(self, given: Mapping[str, Any], like: Candidate | None = None) -> Candidate:
+        """As `checked`, but it may be forbidden. With `like`, what is missing is taken from it, or is typical."""
+        values = self.named(given)
         row: Columns = {}
         for name, dimension in self._dimensions.items():
+            if like is not None and name not in values:
+                values[name] = (
+                    like[name] if name in like and not dimension.computed else dimension.typical(row)
+                )
             with within(f"Parameter {name!r}"):
-                row[name] = [dimension.checked(values[name] if name in values else fill(name, row), row)]
+                row[name] = [dimension.checked(values.get(name, MISSING), row)]
         return self._candidates(row, 1)[0]
 
-    def _named(self, given: Mapping[str, Any]) -> dict[str, Any]:
+    def named(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """`given` with its names as the space spells them."""
         if not isinstance(given, Mapping):
             raise InputError(f"A candidate maps parameters' names to values, which {given!r:.80} does not.")
         return {self._spelled(name): value for name, value in given.items()}
+
+    def is_fixed(self, name: str) -> bool:
+        return self._declared[name].count() == 1
 
     def _spelled(self, name: str) -> str:
         return name if name in self.parameters else choose("parameter", str(name), self.parameters)
@@ -336,11 +316,6 @@ class ListedSpace(Space):
 
 def _several(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, list | tuple) else (given,)
-
-
-def _is_pair(given: Any) -> bool:
-    kinds = {type(native(each)) for each in given} if type(given) is tuple and len(given) == 2 else set()
-    return kinds in ({float}, {float, int})
 
 
 def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
