@@ -139,7 +139,7 @@ class Space:
         return candidate
 
     def completed(self, given: Mapping[str, Any], like: Candidate | None = None) -> Candidate:
-        """As `checked`, but it may be forbidden. With `like`, what is missing is taken from it, or is typical."""
+        """As `checked`, but it may be forbidden. With `like`, missing values are its own, or typical."""
         values = self.named(given)
         row: Columns = {}
         for name, dimension in self._dimensions.items():
