@@ -17,6 +17,7 @@ KINDS = {
     "command": "Command",
     "function": "FunctionTarget",
     "irace": "IraceTarget",
+    "own_aos": "OwnAosTarget",
     "table": "TableTarget",
 }
 

@@ -47,6 +47,7 @@ class Target(ABC):
     kind: ClassVar[str]
     stops_itself: ClassVar[bool] = False  # `run` keeps to the timeout, so its worker need not be killed
     one_run_per_candidate: ClassVar[bool] = False  # two runs of one candidate must never go on at once
+    runs_in_caller: ClassVar[bool] = False  # with one job and no timeout, no worker process is started
 
     @abstractmethod
     def __call__(self, job: Job) -> float | Outcome: ...
@@ -96,6 +97,9 @@ class Target(ABC):
 
     def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:  # noqa: B027
         """Raise InputError, before any run, if these parameter names or instances do not suit the target."""
+
+    def check_cutoff(self, parameters: Sequence[str], cutoff: float | None) -> None:  # noqa: B027
+        """Raise InputError, before any run, if the race's cutoff, or its lack, does not suit the target."""
 
     def check(self, params: Params) -> None:  # noqa: B027
         """Raise InputError, before any run, for a candidate that cannot run."""

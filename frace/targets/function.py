@@ -1,92 +1,95 @@
 """A Python function as a target, from a module, a script or a notebook."""
 
-import functools
-import importlib
-import importlib.util
 import inspect
 import sys
 from collections.abc import Callable
-from contextvars import ContextVar
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Self
 
 from frace.errors import InputError, choose
-from frace.targets import fingerprints, stopwatch
 from frace.targets.base import Clock, Fingerprint, Job, Outcome, Params, Target
+from frace.targets.python import ownership, stopwatch
 
 Function = Callable[[Job], float | Outcome]
 AnyTarget = Target | Function | str
 
 CLOCKS: dict[str, Clock] = {"time": "wall", "cpu": "cpu"}
 
-_loading_script = ContextVar("loading_script", default=False)
-
-
-class _RaceInScript(BaseException):
-    """A script that was loaded for its function has come to its own call of frace."""
-
 
 class FunctionTarget(Target):
+    """Its spec has a `name`, a `source` (a module, a file or None), its `folder`, and if it is a `script`."""
+
     kind = "function"
 
     def __init__(self, function: Function, spec: dict[str, Any] | None = None, cost: str | None = None):
+        from frace.targets.fingerprints import fingerprint  # which workers can do without
+        from frace.targets.python.reach import innermost
+
         _check_signature(function)
-        self._function = function
-        self._by_reference = spec is not None
-        self._spec = spec or _locate(function) | _cost_entry(cost)
-        self._fingerprint = fingerprints.fingerprint(function)
+        ownership.mark_running_scripts()
+        ownership.adopt(getattr(innermost(function), "__module__", None) or "builtins")
+        self.function = function
+        self._spec = (spec or _locate(function)) | _cost_entry(cost)
+        self._clock = CLOCKS.get(self._spec.get("cost", ""))
+        self._fingerprint = fingerprint(function)
 
     @classmethod
-    def from_reference(cls, reference: str, folder: Path | str = ".", cost: str | None = None) -> Self:
-        """`module:function` or `file.py:function`, looked for in `folder` first."""
+    def from_reference(
+        cls, reference: str, folder: Path | str = ".", cost: str | None = None, *, script: bool = False
+    ) -> Self:
+        """`module:function` or `file.py:function`, looked for in `folder` first.
+
+        A file that is a `script` is executed this once: not by workers, and not to restore the target.
+        """
         source, _, name = reference.rpartition(":")
         if not source or not name:
             raise InputError(
                 f"Write the function as module:function or file.py:function, not {reference!r}. "
                 "For a program, use frace.Command."
             )
-        home = Path(folder).resolve()
-        if source.endswith(".py"):
-            source, home = str(home / source), (home / source).parent
-        return cls.from_spec({"name": name, "source": source, "folder": str(home)} | _cost_entry(cost))
+        home, is_file = Path(folder).resolve(), source.endswith(".py")
+        if is_file:
+            file = home / Path(source).expanduser()
+            source, home = str(file), file.parent
+        spec = {"name": name, "source": source, "folder": str(home), "script": script and is_file}
+        return cls._load(spec | _cost_entry(cost))
 
     @classmethod
     def from_spec(cls, spec: dict[str, Any]) -> Self:
+        from frace.targets.python.loading import may_be_script
+
         name, source = spec["name"], spec["source"]
-        by_hand = "Make the same call again, or pass it: frace.resume(NAME, target=function)."
         if source is None:
-            raise InputError(f"The function {name} cannot be imported (a notebook, a lambda). {by_hand}")
-        if spec["folder"] not in sys.path:
-            sys.path.insert(0, spec["folder"])
-        try:
-            module = _load_script(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-            function: Any = functools.reduce(getattr, name.split("."), module)
-        except (Exception, SystemExit) as error:
-            raise InputError(f"Cannot load {name} from {source}: {type(error).__name__}: {error}") from None
-        if "constants" in spec and spec["constants"] != fingerprints.constants(function):
-            raise InputError(f"Without its command line, {source} gives {name} other values. {by_hand}")
-        return cls(function, spec)
+            raise InputError(
+                f"The function {name} cannot be imported: it is a closure, a lambda or a notebook's. Run the "
+                "script again, or pass --target FILE.py:NAME (target=function in Python)."
+            )
+        # Release 0.1.0 stored a script's function and a race file's alike.
+        if spec.get("script", source.endswith(".py") and may_be_script(source, name)):
+            raise InputError(
+                f"The function {name} is from a script, which frace does not execute unasked. Run the "
+                f"script again, or pass --target {source}:{name} (target=function in Python)."
+            )
+        return cls._load(spec | {"script": False})
+
+    @classmethod
+    def _load(cls, spec: dict[str, Any]) -> Self:
+        from frace.targets.python.loading import load
+
+        return cls(load(spec["name"], spec["source"], spec["folder"], spec["script"]), spec)
 
     def __call__(self, job: Job) -> float | Outcome:
-        if (clock := self.clock()) is None:
-            return self._function(job)
-        seconds, result = stopwatch.measure(lambda: self._function(job), clock, job.cutoff)
+        if self._clock is None:
+            return self.function(job)
+        seconds, result = stopwatch.measure(lambda: self.function(job), self._clock, job.cutoff)
         return result._replace(cost=seconds) if isinstance(result, Outcome) else seconds
 
     def clock(self) -> Clock | None:
-        return CLOCKS.get(self._spec.get("cost", ""))
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # Where a worker imports the function, it must take the fingerprint of what it finds.
-        if self._by_reference:
-            return self.from_spec, (self._spec,)
-        if self._spec["source"] and not self._spec["source"].endswith(".py"):
-            return type(self), (self._function, None, self._spec.get("cost"))
-        return super().__reduce_ex__(protocol)
+        return self._clock
 
     def fingerprint(self) -> Fingerprint:
-        return {"code": self._fingerprint}
+        """As of the moment when the target was made."""
+        return self._fingerprint
 
     def title(self) -> str:
         return self._spec["name"].rpartition(".")[2].strip("<>")
@@ -110,7 +113,7 @@ class FunctionTarget(Target):
 def as_target(target: AnyTarget, cost: str | None = None) -> Target:
     """A text names a function. With `cost`, a function's own seconds are its cost."""
     if isinstance(target, str):
-        return FunctionTarget.from_reference(target, cost=cost)
+        return FunctionTarget.from_reference(target, cost=cost, script=True)
     if not isinstance(target, Target):
         return FunctionTarget(target, cost=cost)
     if cost is not None and target.clock() != CLOCKS[_cost_entry(cost)["cost"]]:
@@ -118,29 +121,12 @@ def as_target(target: AnyTarget, cost: str | None = None) -> Target:
     return target
 
 
+def stop_if_loading_script() -> None:
+    """Does nothing, and goes with its last caller."""
+
+
 def _cost_entry(cost: str | None) -> dict[str, str]:
     return {} if cost is None else {"cost": choose("cost of a function", str(cost), CLOCKS)}
-
-
-def stop_if_loading_script() -> None:
-    """Keep a script without a `__main__` guard from starting its race while we load its function."""
-    if _loading_script.get():
-        raise _RaceInScript
-
-
-def _load_script(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"frace_script_{path.stem}", path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    token, arguments, sys.argv = _loading_script.set(True), sys.argv, [str(path)]
-    try:
-        spec.loader.exec_module(module)
-    except _RaceInScript:
-        pass
-    finally:
-        _loading_script.reset(token)
-        sys.argv = arguments
-    return module
 
 
 def _locate(function: Any) -> dict[str, Any]:
@@ -151,16 +137,10 @@ def _locate(function: Any) -> dict[str, Any]:
     if module is None or not file.is_file() or getattr(module, name, None) is not function:
         return {"name": name, "source": None}
     file = file.resolve()
-    if module.__name__ != "__main__":
-        depth = module.__name__.count(".") + (file.stem == "__init__")
-        return {"name": name, "source": module.__name__, "folder": str(file.parents[depth])}
-    if file.suffix != ".py":
-        return {"name": name, "source": None}
-    found = {"name": name, "source": str(file), "folder": str(file.parent)}
-    # The arguments are not stored, as they may hold secrets; their effect on the function is.
-    if len(sys.argv) > 1 and inspect.isfunction(function):
-        found["constants"] = fingerprints.constants(function)
-    return found
+    if ownership.is_script(vars(module)):
+        return {"name": name, "source": str(file), "folder": str(file.parent), "script": True}
+    depth = module.__name__.count(".") + (file.stem == "__init__")
+    return {"name": name, "source": module.__name__, "folder": str(file.parents[depth]), "script": False}
 
 
 def _check_signature(function: Any) -> None:

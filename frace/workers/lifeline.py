@@ -4,31 +4,43 @@ The kernel closes the pipe however the driver ends, so this also works after kil
 """
 
 import os
-import struct
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
+MARK = "FRACE_WORKER"  # in the environment of a worker, and so of what it starts
 
-def family(worker: int) -> set[psutil.Process]:
-    """The worker's descendants, and its session, which holds the orphans of a worker that has died."""
-    members = set()
-    for pid in psutil.pids():
-        with suppress(OSError, psutil.Error):
-            if os.getsid(pid) == worker:
-                members.add(psutil.Process(pid))
-    for root in [member for member in members if member.pid == worker] or list(members):
+
+def family(worker: psutil.Process, mark: str) -> set[psutil.Process]:
+    """The worker and its descendants. Once it has died, those are known by its session or its mark."""
+    with suppress(psutil.Error):
+        if worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+            return {worker, *worker.children(recursive=True), *_orphans(worker, None)}
+    members = _orphans(worker, mark)
+    for root in list(members):
         with suppress(psutil.Error):
             members.update(root.children(recursive=True))
     return members
 
 
-def kill_family(worker: int) -> None:
+def _orphans(worker: psutil.Process, mark: str | None) -> set[psutil.Process]:
+    found = set()
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == worker.pid or (mark and _is_marked(psutil.Process(pid), worker, mark)):
+                found.add(psutil.Process(pid))
+    return found
+
+
+def _is_marked(process: psutil.Process, worker: psutil.Process, mark: str) -> bool:
+    return process.create_time() >= worker.create_time() and process.environ().get(MARK) == mark
+
+
+def kill_family(worker: psutil.Process, mark: str) -> None:
     # Stop first, so that nothing forks or is orphaned between the listing and the killing.
     stopped: set[psutil.Process] = set()
-    while found := family(worker) - stopped:
+    while found := family(worker, mark) - stopped:
         stopped |= found
         for process in found:
             with suppress(psutil.Error):
@@ -39,10 +51,9 @@ def kill_family(worker: int) -> None:
 
 
 if __name__ == "__main__":
-    board = Path(sys.argv[1])
-    with board.open("rb") as file:
+    with suppress(psutil.NoSuchProcess):  # it has died before it was given anything to do
+        watched = psutil.Process(int(sys.argv[1]))
+        watched.create_time()
+        os.write(1, b"watching")
         sys.stdin.buffer.read()
-        board.unlink(missing_ok=True)
-        (worker,) = struct.unpack("d", file.read(8))
-    if worker:
-        kill_family(int(worker))
+        kill_family(watched, sys.argv[2])

@@ -1,155 +1,115 @@
-"""One worker process on joblib's executor, replaced whenever a run crashes it or overruns."""
+"""A place for one run at a time. Its process is replaced whenever a run crashes it or overruns."""
 
-import math
-import os
-import signal
-import subprocess
-import sys
-import tempfile
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
-from pathlib import Path
+from collections.abc import Sequence
 from time import monotonic
-from typing import Any
+from typing import IO
 
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
-from joblib.externals.loky.process_executor import ShutdownExecutorError
+import cloudpickle
 
 from frace.errors import FraceError
-from frace.workers import execution
-from frace.workers.execution import IDLE, RUNNING, STARTED, Assignment, Report, Task, timed_out
+from frace.targets import Job
+from frace.workers.assignment import Assignment
+from frace.workers.execution import Attempt
+from frace.workers.process import Running, WorkerProcess
 
-WATCH_SECONDS = 0.05
-STUCK_SECONDS = 1.0
+WATCH_SECONDS = 0.025
 STARTS = 3
-GRACE_SECONDS = 10
-
-# Costs must not depend on the number of workers, nor on which process made the run.
-STEADY_ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "PYTHONHASHSEED": "0",
-}
+GRACE_SECONDS = 10  # for a target that stops its own runs
+INTERRUPT_SECONDS = 0.5  # for a function to notice its cutoff, which it cannot within compiled code
+FIRST_START_UP = 3  # seconds that a timed function may spend on loading things, until that has been measured
+LEAK_BYTES = 300_000_000
 
 
 class Slot:
     """`run` is for one thread at a time; `close` may come from any."""
 
-    def __init__(self, assignment: Assignment):
-        self._assignment = assignment
-        self._process: _Process | None = None
+    def __init__(self, assignment: Assignment, parcel: IO[bytes]):
+        self._assignment, self._parcel = assignment, parcel
+        self._process: WorkerProcess | None = None
+        self._start_up: float = FIRST_START_UP if assignment.clock else 0
+        self._cpu_before = (0.0, 0.0)  # a run's start, and the CPU seconds when it was first seen
+        self._memory: tuple[float, int] | None = None  # when it was last looked at, and its first size
         self._closed = False
-        self._lock = threading.Lock()
+        self._busy = threading.Lock()
 
-    def run(self, batch: list[Task], cancelled: Callable[[], bool] = lambda: False) -> list[Report | None]:
-        """Wait for a batch. A None marks a task that is still to be run."""
-        reports: list[Report | None] = [None] * len(batch)
-        for _ in range(STARTS):
-            with self._lock:
+    def run(self, batch: Sequence[Job]) -> list[Attempt | None]:
+        """Wait for a batch. A None marks a job that is still to be run."""
+        with self._busy:
+            for _ in range(STARTS):
                 if self._closed:
-                    return reports
-                process = self._process = self._process or _Process(self._assignment)
-                future = process.submit([tuple(job) for job in batch])
-            overrun = self._watch(process, future, cancelled)
-            if future.done() and not isinstance(
-                future.exception(), BrokenProcessPool | ShutdownExecutorError
-            ):
-                return [fields and Report(*fields) for fields in future.result()]
-            index, seconds = overrun or process.running()
-            self._discard()
-            if self._closed:
-                return reports
-            if index != IDLE:
-                death = f"The worker process died during this run ({process.ending()})."
-                reports[index] = timed_out(seconds) if overrun else Report("failed", None, seconds, death)
-                return reports
-        raise FraceError(f"A worker process died {STARTS} times before it made a run ({process.ending()}).")
+                    return [None] * len(batch)
+                process = self._process = self._process or self._start()
+                try:
+                    return self._watch(process, batch)
+                except (EOFError, OSError):
+                    running = process.running()
+                    seconds, ending = running.seconds if running else 0, self._discard()
+                if running:
+                    message = f"The worker process died during this run ({ending})."
+                    return _only(batch, running, Attempt("failed", None, seconds, message))
+        raise FraceError(f"A worker process died {STARTS} times before it made a run ({ending}).")
 
     def close(self) -> None:
         self._closed = True
-        self._discard()
+        with self._busy:
+            self._discard()
 
-    def _watch(
-        self, process: "_Process", future: Future, cancelled: Callable[[], bool]
-    ) -> tuple[int, float] | None:
-        """Wait until the batch or its process ends, or give the run that is past its timeout."""
-        timeout = (self._assignment.timeout or math.inf) + GRACE_SECONDS * self._assignment.stops_itself
-        while not wait([future], WATCH_SECONDS).done:
-            if cancelled():
-                self._closed = True
-            if self._closed or process.died():
-                break
-            index, seconds = process.running()
-            if index != IDLE and seconds > timeout:
-                return index, seconds
-        return None
-
-    def _discard(self) -> None:
-        with self._lock:
-            if self._process:
-                self._process.kill()
-            self._process = None
-
-
-class _Process:
-    def __init__(self, assignment: Assignment):
-        with tempfile.NamedTemporaryFile(prefix="frace-", delete=False) as board:
-            board.write(bytes(execution.BOARD_BYTES))
-        self._board = execution.open_board(board.name)
-        self._lifeline = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("lifeline.py")), board.name],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        self._worker: Any = None
-        self._executor = ProcessPoolExecutor(
-            max_workers=1,
-            initializer=execution.start,
-            initargs=(assignment, board.name, os.getpid()),
-            env={name: os.environ.get(name, value) for name, value in STEADY_ENVIRONMENT.items()},
-        )
-
-    def submit(self, batch: list[Task]) -> Future:
-        self._board[RUNNING] = IDLE
+    def _start(self) -> WorkerProcess:
         try:
-            future = self._executor.submit(execution.run_batch, batch)
-        except BrokenProcessPool as error:  # it died while idle
-            future = Future()
-            future.set_exception(error)
-        self._follow()
-        return future
+            return WorkerProcess(self._assignment, self._parcel, self._start_up)
+        except OSError as error:
+            raise FraceError(f"A worker process cannot be started: {error}. Try fewer jobs.") from None
 
-    def running(self) -> tuple[int, float]:
-        """The position in its batch of the run in hand, and its age."""
-        index = int(self._board[RUNNING])
-        return index, monotonic() - self._board[STARTED]
+    def _watch(self, process: WorkerProcess, batch: Sequence[Job]) -> list[Attempt | None]:
+        process.send(cloudpickle.dumps(list(map(tuple, batch))))
+        while (answer := process.answer(WATCH_SECONDS)) is None:
+            if self._closed:
+                return [None] * len(batch)
+            running = process.running()
+            if running and (overrun := self._overrun(process, running, Job(*batch[running.position]))):
+                self._discard()
+                return _only(batch, running, overrun)
+        if isinstance(answer, str):
+            self._discard()
+            raise FraceError(answer)
+        if self._leaks(process):
+            self._discard()
+        return [fields and Attempt._make(fields) for fields in answer]
 
-    def died(self) -> bool:
-        # The executor misses a death while a fork of the worker holds its pipes.
-        return self._follow() and self._worker.exitcode is not None
+    def _overrun(self, process: WorkerProcess, running: Running, job: Job) -> Attempt | None:
+        """How a run ends that has to be killed by now."""
+        _, timeout, clock, stops_itself, _ = self._assignment
+        seconds = running.seconds - running.allowance
+        if timeout and seconds > timeout + GRACE_SECONDS * stops_itself:
+            return Attempt("timeout", None, seconds)
+        if clock is None or job.cutoff is None:
+            return None
+        limit = job.cutoff + (GRACE_SECONDS if stops_itself else INTERRUPT_SECONDS)
+        if clock == "cpu" and self._cpu_before[0] != running.started:
+            self._cpu_before = running.started, process.cpu_seconds()
+        if seconds <= limit:
+            return None
+        if clock == "cpu" and process.cpu_seconds() - self._cpu_before[1] - running.allowance <= limit:
+            return None
+        return Attempt("ok", job.cutoff, seconds)
 
-    def ending(self) -> str:
-        code = getattr(self._worker, "exitcode", None) or 0
-        return (
-            f"{signal.strsignal(-code)}, {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
-        )
+    def _leaks(self, process: WorkerProcess) -> bool:
+        """Whether the target's memory has kept growing since its first batch."""
+        if self._memory and monotonic() < self._memory[0] + 1:
+            return False
+        size = process.private_bytes()
+        self._memory = monotonic(), self._memory[1] if self._memory else size
+        return size > self._memory[1] + LEAK_BYTES
 
-    def kill(self) -> None:
-        self._lifeline.communicate()
-        manager, answers = self._executor._executor_manager_thread, self._executor._result_queue
-        self._executor.shutdown(wait=False, kill_workers=True)
-        manager.join(STUCK_SECONDS)
-        if manager.is_alive():  # it would wait for ever for the rest of an answer that was cut short
-            answers._writer.close()
-            manager.join()
+    def _discard(self) -> str:
+        process, self._process, self._memory = self._process, None, None
+        if process is None:
+            return ""
+        self._start_up = process.start_up()
+        return process.kill()
 
-    def _follow(self) -> bool:
-        # The executor replaces, between batches, a process whose memory keeps growing.
-        current = list((self._executor._processes or {}).values())
-        if current:
-            self._worker = current[0]
-        return bool(current)
+
+def _only(batch: Sequence[Job], running: Running, attempt: Attempt) -> list[Attempt | None]:
+    """The attempts before it were lost with the process."""
+    return [attempt if position == running.position else None for position in range(len(batch))]

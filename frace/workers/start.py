@@ -1,36 +1,35 @@
 """Choosing workers for a target."""
 
+from time import sleep
 from typing import Any
 
-import cloudpickle
 import joblib
 
 from frace.errors import InputError
-from frace.targets import Target
-from frace.workers import Workers
-from frace.workers.execution import Assignment, Report, Task
+from frace.targets import Job, Target
+from frace.workers import Attempt, Workers
+from frace.workers.assignment import Assignment, Surroundings
+from frace.workers.inline import InlineWorkers
 from frace.workers.local import LocalWorkers
+from frace.workers.packing import pack
+from frace.workers.pool import Pool
 
 MOST_JOBS = 1024
 
 
 def start(target: Target, timeout: float | None, jobs: int | None = None, scheduler: Any = None) -> Workers:
     """Workers on this machine, or on a Dask cluster. No process starts before there is work."""
-    try:
-        pickled = cloudpickle.dumps(target)
-    except Exception as error:
-        raise InputError(
-            f"The target cannot be sent to a worker process: {error}. "
-            "Create such objects inside the function, or move it to a module."
-        ) from None
-    assignment = Assignment(pickled, target.fingerprint(), timeout, target.stops_itself)
+    if target.runs_in_caller and scheduler is None and timeout is None and count(jobs) == 1:
+        return InlineWorkers(target)
+    packed = pack(target)
+    assignment = Assignment(
+        target.fingerprint(), timeout, target.clock(), target.stops_itself, Surroundings.here()
+    )
     if scheduler is not None:
         from frace.workers.cluster import ClusterWorkers
 
-        return ClusterWorkers(assignment, scheduler)
-    if target.clock() == "wall":  # runs that wait for a core would measure each other
-        return LocalWorkers(assignment, min(count(jobs), count(None)))
-    return LocalWorkers(assignment, count(jobs))
+        return ClusterWorkers(assignment, packed, scheduler)
+    return LocalWorkers(Pool(assignment, packed.pieces, count(jobs)))
 
 
 def count(jobs: int | None) -> int:
@@ -41,10 +40,15 @@ def count(jobs: int | None) -> int:
     return jobs
 
 
-def run_each(workers: Workers, tasks: list[Task]) -> list[Report]:
+def run_each(workers: Workers, jobs: list[Job]) -> list[Attempt]:
     """Make runs that belong to no race, and close the workers."""
+    made: dict[int, Attempt] = {}
     try:
-        futures = [workers.submit([task]) for task in tasks]
-        return [report for future in futures for report in future.result() if report]
+        while left := [index for index in range(len(jobs)) if index not in made]:
+            while not workers.slots():  # a cluster may have no workers yet
+                sleep(0.05)
+            futures = {index: workers.submit([jobs[index]]) for index in left}
+            made |= {index: answer for index, future in futures.items() if (answer := future.result()[0])}
     finally:
         workers.close()
+    return [made[index] for index in range(len(jobs))]

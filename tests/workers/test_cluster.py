@@ -9,14 +9,16 @@ from contextlib import closing
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import frace
+from frace.targets.function import FunctionTarget
 from frace.workers import cluster as cluster_module
 from frace.workers.start import start
 from tests.support import ROOT, alive, outcome, wait_until
 from tests.workers.cluster_targets import Gated, noisy, troubled
 from tests.workers.dask_cluster import Cluster, kill
+from tests.workers.test_packing import check_script
 
 SPACE = {"x": list(range(8))}
 OPTIONS = {"name": "race", "min_runs": 4, "max_runs": 12}
@@ -58,6 +60,21 @@ def test_a_race_begun_locally_ends_on_a_cluster_with_the_same_record(shared_clus
     assert result.blocks > 4
     assert record(result) == local
     assert frace.audit("race", db=db).ok
+
+
+def test_a_dask_worker_finds_what_the_caller_has_set_up(shared_cluster, tmp_path):
+    check_script(tmp_path, shared_cluster.address)
+
+
+def test_an_adaptive_cluster_grows_from_nothing():
+    options = {"n_workers": 0, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
+    with LocalCluster(**options) as cluster:
+        cluster.adapt(minimum=0, maximum=2, interval="50ms")
+        with closing(start(FunctionTarget(noisy), None, scheduler=cluster)) as workers:
+            assert workers.expected_slots() == 2
+            wait_until(lambda: workers.slots() == 2)
+            assert workers.submit([frace.Job({"x": 1}, None, 1, 1)]).result()[0].status == "ok"
+        wait_until(lambda: not cluster.scheduler.tasks)
 
 
 def test_timeouts_and_crashes_are_blamed_on_their_runs(shared_cluster, tmp_path):
@@ -137,8 +154,8 @@ def test_workers_may_join_die_or_be_refused_in_mid_race(empty_cluster, local, tm
 
 
 def test_a_cluster_with_only_another_version_stops_the_race(shared_cluster, tmp_path, monkeypatch):
-    monkeypatch.setenv("VERSION", "2")
-    with pytest.raises(frace.FraceError, match=r"No worker .* another version of the target \(1, not 2\)"):
+    monkeypatch.setattr(Gated, "fingerprint", staticmethod({"version": "2"}.copy))
+    with pytest.raises(frace.FraceError, match=r"No worker .* another version of the target"):
         frace.race(Gated("none"), SPACE, db=tmp_path / "db", scheduler=shared_cluster.address, **OPTIONS)
     assert not list(frace.runs("race", db=tmp_path / "db"))
 
