@@ -36,6 +36,11 @@ def fingerprint(function: Any) -> Fingerprint:
     return _Parts(function).collect()
 
 
+def digest(value: Any) -> str:
+    """One hash for any value, with the user's code that it holds."""
+    return _Parts(value).digest()
+
+
 class _Parts:
     def __init__(self, function: Any):
         self._function, self._inner = function, innermost(function)
@@ -49,7 +54,14 @@ class _Parts:
         name = getattr(self._inner, "__qualname__", type(self._inner).__name__).rpartition("<locals>.")[2]
         plain = isinstance(self._inner, FunctionType)
         code = tuple(operations(self._inner.__code__)) if plain else self._inner
-        self._waiting += [(f"the function {name}", code), (f"the values bound to {name}", self._function)]
+        return self._hash({f"the function {name}": code, f"the values bound to {name}": self._function})
+
+    def digest(self) -> str:
+        self._inner = None  # its code has no part of its own here
+        return self._hasher.digest(self._hash({"": self._function}))
+
+    def _hash(self, first: dict[str, Any]) -> Fingerprint:
+        self._waiting += first.items()
         digests = defaultdict(set)
         while self._waiting:
             part, value = self._waiting.pop()
@@ -134,6 +146,8 @@ class _Parts:
     def _class(self, kind: type) -> list[Any]:
         if not is_own(kind):
             return [_library_name(kind.__module__), kind.__qualname__]
+        if type(kind).__module__.startswith("numba."):  # a jitclass, whose base is the user's class
+            return list(kind.__bases__)
         if id(kind) not in self._known:
             members = {
                 name: value

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from frace import Job
-from frace.targets.fingerprints import fingerprint
+from frace.targets.fingerprints import digest, fingerprint
 from frace.targets.python.loading import execute, new_module
 
 JOB = Job({"x": 1}, None, 1, 1)
@@ -105,6 +105,7 @@ def test_a_change_is_noticed_and_named(load, part, program):
     first, again, second = (fingerprint(load(program, number)) for number in (1, 1, 2))
     assert first == again
     assert changed(first, second) == {part}
+    assert digest(load(program, 1)) == digest(load(program, 1)) != digest(load(program, 2))
 
 
 @pytest.mark.parametrize("program", SAME_PROBLEM)

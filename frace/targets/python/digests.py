@@ -13,7 +13,7 @@ import re
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, MappingView
 from itertools import chain
 from pathlib import Path, PurePath
 from types import MappingProxyType, MethodType
@@ -104,6 +104,8 @@ class Hasher:
             return ["path", str(value)]
         if kind is datetime.datetime and self._steady(value.timestamp()) == "now":
             return ["now"]
+        if isinstance(value, MappingView):
+            return [kind, list(value)]  # type: ignore[call-overload]
         if isinstance(value, memoryview):
             return [value.tobytes()]
         if numpy and kind in (numpy.ndarray, numpy.memmap):

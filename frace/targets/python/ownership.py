@@ -14,6 +14,7 @@ Namespace = dict[str, Any]  # the globals of a module
 
 _FRACE = Path(__file__).resolve().parents[2]
 _LIBRARIES = (_FRACE, _FRACE.with_name("aos"), Path(sysconfig.get_path("stdlib")).resolve())
+_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE, which built-in classes lack
 
 _adopted: set[str] = set()
 
@@ -46,17 +47,15 @@ def is_own(value: Any) -> bool:
             return name == "__main__" or (file.endswith(".py") and is_own_file(name, file))
         if "__path__" in namespace:
             return any(is_own_file(name, folder) for folder in namespace["__path__"])
-        package = name.partition(".")[0]
-        return name == "__main__" or (not namespace.get("__spec__") and package == name)
+        # Compiled libraries make modules by hand too, under private or dotted names.
+        by_hand = not namespace.get("__spec__") and name.isidentifier() and not name.startswith("_")
+        return by_hand or name == "__main__"
     if isinstance(value, FunctionType) and (module := module_of(value.__globals__)):
         return is_own(module)
     if isinstance(value, FunctionType) or (isinstance(value, type) and value.__flags__ & _HEAP_TYPE):
         module = sys.modules.get(value.__module__)
         return module is None or is_own(module)
     return False
-
-
-_HEAP_TYPE = 1 << 9  # Py_TPFLAGS_HEAPTYPE, which built-in classes lack
 
 
 def module_of(namespace: Namespace) -> ModuleType | None:
