@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from frace.options import Options
+from frace.racing import search
 from frace.racing.grid import GridRace
 from frace.racing.judge import Judge
 from frace.space import Categorical, Ordinal, Space
@@ -13,8 +14,6 @@ from tests.racing.simulation import simulate
 
 
 def _search(problem, budget, seed, lessons=(), slots=1, **given):
-    from frace.racing import search
-
     given |= {"time_budget": budget} if problem.cutoff else {"budget": int(budget)}
     options = Options(**problem.options | given, seed=seed)
     options = options.model_copy(update={"width": search.default_width(problem.space, options, slots)})
@@ -93,9 +92,7 @@ def tune_after_misleading(problem, budget, seed, **given):
 
 
 def _lessons(problem, budget, seed, given):
-    from frace.racing import search
-
-    return search.lessons(problem.space, *_search(problem, budget, seed + 10**6, **given))
+    return [search.lessons(problem.space, *_search(problem, budget, seed + 10**6, **given))]
 
 
 def _is_parent(name, parameters):
