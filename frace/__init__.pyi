@@ -1,5 +1,9 @@
+from .api.asking import Race as Race
+from .api.asking import open_race as open_race
+from .api.auditing import audit as audit
 from .api.check import check as check
 from .api.races import delete as delete
+from .api.races import load as load
 from .api.races import race as race
 from .api.races import register as register
 from .api.races import resume as resume
@@ -12,7 +16,6 @@ from .errors import RunFailedError as RunFailedError
 from .mining import mine as mine
 from .reports import report as report
 from .results.auditing import Audit as Audit
-from .results.auditing import audit as audit
 from .results.comparing import compare as compare
 from .results.explanation import why as why
 from .results.listing import best as best
@@ -20,7 +23,6 @@ from .results.listing import races as races
 from .results.listing import runs as runs
 from .results.result import Result as Result
 from .results.result import Standing as Standing
-from .results.result import load as load
 from .results.validation import validation as validation
 from .space import Categorical as Categorical
 from .space import Integer as Integer

@@ -38,6 +38,14 @@ def _seconds(given: Any) -> Any:
         raise ValueError("Write a duration as 90, 30m or 2h") from None
 
 
+def _names(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given or []
+
+
+def _lower(given: Any) -> Any:
+    return given.lower() if isinstance(given, str) else given
+
+
 Duration = Annotated[float, BeforeValidator(_seconds)]
 
 
@@ -60,15 +68,16 @@ class Options(BaseModel):
     maximize: bool = False
     timeout: Duration | None = Field(None, gt=0)
     retries: int = Field(0, ge=0, le=100)
-    on_error: Literal["stop", "worst"] = "stop"
-    objective: Literal["rank", "mean", "time"] = "rank"
+    on_error: Annotated[Literal["stop", "worst"], BeforeValidator(_lower)] = "stop"
+    objective: Annotated[Literal["rank", "mean", "time"], BeforeValidator(_lower)] = "rank"
     cutoff: Duration | None = Field(None, gt=0)  # under `time`: the effort at which a run has not finished
     penalty: float = Field(10.0, ge=1)  # an unfinished run counts this many cutoffs
     capping: bool = True
+    cutoff_digits: int | None = Field(None, ge=0, le=15)  # limits are rounded up to this many decimals
     time_budget: Duration | None = Field(None, gt=0)
     wall_time: Duration | None = Field(None, gt=0)
     width: int | None = Field(None, ge=1, le=10**9)  # the trials that may be open at once
-    learn_from: list[str] = []
+    learn_from: Annotated[list[str], BeforeValidator(_names)] = []
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -92,6 +101,11 @@ class Options(BaseModel):
     def samples(self) -> bool:
         """Whether candidates are sampled under a budget. If not, the whole grid is raced."""
         return any(getattr(self, budget) is not None for budget in BUDGETS)
+
+    @property
+    def paths(self) -> dict[str, list[JsonValue]]:
+        """The options that can name files, and so change when a project is moved."""
+        return {"instances": self.instances, "test_instances": self.test_instances}
 
     @property
     def run_limit(self) -> int | None:

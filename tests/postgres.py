@@ -55,13 +55,19 @@ class Server:
         """Without warning, as in a crash."""
         self._run("pg_ctl", "stop", "-m", "immediate")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8", *statements):
+        """`statements` prepare it, with {} for its name."""
         name = f"test{next(self._numbers)}"
-        engine = sa.create_engine(self._url("postgres"), isolation_level="AUTOCOMMIT")
-        with engine.connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        engine.dispose()
+        self._execute("postgres", [f"CREATE DATABASE {name} ENCODING '{encoding}' TEMPLATE template0"])
+        self._execute(name, [statement.format(name) for statement in statements])
         return self._url(name)
+
+    def _execute(self, name, statements):
+        engine = sa.create_engine(self._url(name), isolation_level="AUTOCOMMIT", client_encoding="utf8")
+        with engine.connect() as connection:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+        engine.dispose()
 
     def _url(self, name):
         return f"postgresql+psycopg://frace:{PASSWORD}@127.0.0.1:{self._port}/{name}"

@@ -12,7 +12,7 @@ import psutil
 import sqlalchemy as sa
 
 import frace
-from frace.workers.execution import attempt
+from frace.workers.execution import make
 from frace_storage import Database
 
 ROOT = Path(__file__).parents[1]
@@ -39,7 +39,9 @@ def outcome(name, db):
         "ending": (result.status, result.stop_reason, result.total_runs),
         "candidates": [each | {"race": None} for each in result.candidates()],
         "comparisons": result.comparisons(),
-        "runs": sorted((run["block"], run["candidate"], run["seed"], run["cost"]) for run in used),
+        "runs": sorted(
+            (run["block"], run["candidate"], run["cutoff"] or 0, run["seed"], run["cost"]) for run in used
+        ),
     }
 
 
@@ -86,6 +88,9 @@ class InstantWorkers:
             self._finish(*self._pending.pop(self._random.randrange(len(self._pending))))
         return self._slots
 
+    def expected_slots(self):
+        return 1
+
     def submit(self, batch):
         future = Future()
         self._pending.append((future, batch))
@@ -98,9 +103,12 @@ class InstantWorkers:
 
     def _finish(self, future, batch):
         done = self._random.randint(1, len(batch)) if self._random else len(batch)
-        reports = [self._report(frace.Job(*task)) for task in batch[:done]]
+        reports = [self._attempt(job) for job in batch[:done]]
         future.set_result(reports + [None] * (len(batch) - done))
 
-    def _report(self, job):
-        status, cost, message, details = attempt(self._target, job)
-        return status, cost, self._random.choice([1e-5, 1e-3]) if self._random else 1e-5, message, details
+    def _attempt(self, job):
+        seconds = self._random.choice([1e-5, 1e-3]) if self._random else 1e-5
+        attempt = make(self._target, job)
+        return (
+            attempt if attempt.seconds >= 1 else attempt._replace(seconds=seconds)
+        )  # unless the target's own

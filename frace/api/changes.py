@@ -1,64 +1,83 @@
-"""How a request differs from the stored race of the same name, and whether it may."""
+"""How a request's definition differs from a stored race's, and whether it may."""
 
 import json
 from typing import Any
 
-from frace.definition import Definition
-from frace.errors import InputError
-from frace.options import Options, checked
-from frace.results.history import current_target
-from frace.targets import Target, stored_form
+from frace.api.request import Request
+from frace.errors import InputError, unknown
+from frace.options import BUDGETS, Options, checked
+from frace.stored import StoredRace
+from frace.stored.definition import placeless
+from frace.targets import identity
 from frace_storage.queries import Record
 
 # These may change in mid-race, as stored events.
-AMENDABLE = ("max_runs", "budget", "on_error")
+AMENDABLE = ("max_runs", *BUDGETS, "on_error", "width")
 
 
-def changed_options(definition: Definition, race: Record, events: list[Record]) -> Record:
+def asked_changes(race: StoredRace, asked: Record) -> Record:
+    """Those of the limits given to a resume that differ from the race's."""
+    for key in asked.keys() - set(AMENDABLE):
+        raise unknown("option of a stored race", key, AMENDABLE)
+    given = {key: value for key, value in asked.items() if value is not None}
+    if not race.options.samples and given.keys() & set(BUDGETS):
+        raise InputError("This race covers a whole grid and has no budget. Change max-runs instead.")
+    options = checked(Options, race.options.model_dump() | given)
+    if (options.on_error, race.options.on_error) == ("stop", "worst"):
+        raise InputError("This race ranks failures last, and cannot go back to stopping at them.")
+    return {key: value for key, value in options if key in given and value != getattr(race.options, key)}
+
+
+def changed_options(wanted: Request, race: StoredRace) -> Record:
     """The options to change. Any other difference is refused."""
-    # An option that is newer than the race has its default there.
-    given, stored = definition.to_stored(), checked(Options, race["options"]).model_dump()
-    history = [race["options"]] + [event["detail"] for event in events if event["kind"] == "options"]
-    changes = {}
-    for key in AMENDABLE:
-        # The command that began a race must still resume it after it has been extended.
-        value, earlier = given["options"][key], [each[key] for each in history if key in each]
-        if value not in earlier and _goes_further(value, earlier[-1]):
-            changes[key] = value
-        stored[key] = value if value in earlier or key in changes else earlier[-1]
-    found = _differences(race["space"], given["space"], "space") + _differences(stored, given["options"])
+    changes, others = option_differences(wanted, race)
+    found = [words for each in others.values() for words in each]
+    found = differences(race.first["space"], wanted.definition.space.to_json(), "space") + found
     if found:
         raise InputError(
-            f"The race {race['name']!r} has another definition: {'; '.join(found[:5])}. "
-            "Restore that to resume it, or give this race another name."
+            f"The race {race.name!r} has another definition: {'; '.join(found[:5])}. "
+            f"Restore that to resume it, or give this race another name{learning_offer(wanted, race)}."
         )
-    return changes
+    return changes | wanted.asked
 
 
-def changed_target(target: Target, race: Record, events: list[Record], accept: bool) -> Record | None:
-    """The detail of the event that records a changed target. Without `accept`, a change is refused."""
-    spec, fingerprint = current_target(race, events)
-    given = stored_form(target)
-    keys = ["kind", *target.identity(target.spec())]
-    found = _differences({key: spec.get(key) for key in keys}, {key: given[key] for key in keys}, "its")
-    if isinstance(fingerprint, dict) and fingerprint != target.fingerprint():
-        found.append(f"its fingerprint was {fingerprint}, now {target.fingerprint()}")
-    if not found:
-        return None
-    if not accept:
-        raise InputError(
-            f"The target of {race['name']!r} has changed: {'; '.join(found[:5])}. Use another name or, "
-            "if the stored runs still hold (after a bug fix), go on with --accept-changed-target "
-            "(in Python: accept_changed_target=True)."
-        )
-    return {"target": given, "fingerprint": target.fingerprint(), "previous": fingerprint}
+def option_differences(wanted: Request, race: StoredRace) -> tuple[Record, dict[str, list[str]]]:
+    """The limits that the request raises, and how each other option differs, in words."""
+    given = comparable(wanted.stated if race.format == 1 else wanted.definition.options)
+    stored, changes = comparable(race.options), {}
+    history = [checked(Options, race.first["options"]).model_dump()]
+    history += [event.detail for event in race.events if event.kind == "options"]
+    for key in AMENDABLE:
+        # The command that began a race must still resume it after it has been extended.
+        value = given[key]
+        if value in [each[key] for each in history if key in each] or (key, value) == ("width", None):
+            stored[key] = value
+        elif key != "width" and _goes_further(value, stored[key], race.options):
+            stored[key] = changes[key] = value
+    return changes, {key: found for key in given if (found := differences(stored[key], given[key], key))}
 
 
-def _goes_further(new: Any, old: Any) -> bool:
-    return new == "worst" or (isinstance(new, int) and isinstance(old, int) and new > old)
+def comparable(options: Options) -> Record:
+    return {key: placeless(value) if key.endswith("instances") else value for key, value in options}
 
 
-def _differences(stored: Any, given: Any, path: str = "") -> list[str]:
+def target_differences(wanted: Request, race: StoredRace) -> list[str]:
+    """What the definitions and fingerprints show, without making a run."""
+    found = differences(identity(race.target), identity(wanted.definition.target), "its")
+    # A part that only the new one has is no change: a run may have written a file.
+    parts = [
+        part for part, stored in (race.fingerprint or {}).items() if wanted.fingerprint.get(part) != stored
+    ]
+    return found + [f"its fingerprint differs in {', '.join(parts[:5])}"] * bool(parts)
+
+
+def learning_offer(wanted: Request, race: StoredRace) -> str:
+    if not wanted.definition.options.samples:
+        return ""
+    return f". With --learn-from {race.name!r} (in Python: learn_from=), it starts from this one's results"
+
+
+def differences(stored: Any, given: Any, path: str = "") -> list[str]:
     """Where two JSON values differ, in words."""
     if json.dumps(stored, sort_keys=True) == json.dumps(given, sort_keys=True):
         return []
@@ -66,13 +85,19 @@ def _differences(stored: Any, given: Any, path: str = "") -> list[str]:
         return [
             difference
             for key in stored | given
-            for difference in _differences(stored.get(key), given.get(key), f"{path} {key}".strip())
+            for difference in differences(stored.get(key), given.get(key), f"{path} {key}".strip())
         ]
     if isinstance(stored, list) and isinstance(given, list) and len(repr(stored) + repr(given)) > 160:
         if len(stored) != len(given):
             return [f"{path} had {len(stored)} entries, now {len(given)}"]
         for position, (old, new) in enumerate(zip(stored, given, strict=True), 1):
             entry = old.get("name", position) if isinstance(old, dict) else position
-            if found := _differences(old, new, f"{path} [{entry}]"):
+            if found := differences(old, new, f"{path} [{entry}]"):
                 return found
     return [f"{path} was {stored!r:.200}, now {given!r:.200}"]
+
+
+def _goes_further(new: Any, old: Any, options: Options) -> bool:
+    if not isinstance(new, int | float):
+        return bool(new == "worst")
+    return options.samples if old is None else bool(new > old)

@@ -3,15 +3,16 @@
 from contextlib import ExitStack
 from typing import Any
 
-from frace.api.changes import changed_options, changed_target
+from frace.api.changes import changed_options, target_differences
+from frace.api.recall import remembered_space
 from frace.api.request import AnySpace, request
 from frace.api.running import Running
-from frace.database import exists, find, opened
-from frace.errors import InputError, choose
-from frace.results.history import read
-from frace.results.result import Result, load
-from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
-from frace_storage import locks, queries, writer
+from frace.errors import InputError
+from frace.options import BUDGETS
+from frace.results.result import Result, result_of
+from frace.stored import find, opened
+from frace.targets.function import AnyTarget
+from frace_storage import locks, writer
 from frace_storage.location import Location
 
 
@@ -29,18 +30,19 @@ def race(
 ) -> Result:
     """Race every candidate of a grid. The same call again resumes the race, or returns its result.
 
-    `options` are seed, min_runs, max_runs, confidence, eliminate, instances, test_instances, shuffle,
-    deterministic, maximize, timeout, retries and on_error.
+    `options` are start, cost, and the fields of `frace.options.Options`.
     """
     running = Running(db, jobs, scheduler, progress, accept_changed_target)
     return load(running.launch(request(target, space, name, options)), db=db)
 
 
-def tune(target: AnyTarget, space: AnySpace, *, budget: int, **options: Any) -> Result:
-    """Sample and race candidates within `budget` runs in all. It takes the keywords of `race`."""
-    if budget is None:
-        raise InputError("tune needs a budget: the number of runs that it may make in all.")
-    return race(target, space, budget=budget, **options)
+def tune(target: AnyTarget, space: AnySpace, **options: Any) -> Result:
+    """Sample and race candidates within `budget` runs, a `time_budget` or a `wall_time`. See `race`."""
+    if all(options.get(key) is None for key in BUDGETS):
+        raise InputError(
+            "tune needs a budget: the runs that it may make in all, a time_budget or a wall_time."
+        )
+    return race(target, space, **options)
 
 
 def resume(
@@ -50,43 +52,58 @@ def resume(
     target: AnyTarget | None = None,
     max_runs: int | None = None,
     budget: int | None = None,
+    time_budget: float | str | None = None,
+    wall_time: float | str | None = None,
+    width: int | None = None,
     on_error: str | None = None,
     accept_changed_target: bool = False,
     jobs: int | None = None,
     scheduler: Any = None,
     progress: bool = False,
 ) -> Result:
-    """Go on with a race, or extend a finished one. Pass `target` if it cannot be imported."""
-    stop_if_loading_script()
+    """Go on with a race, or extend a finished one. A function from a script may need `target`."""
     running = Running(db, jobs, scheduler, progress, accept_changed_target)
-    on_error = on_error and choose("on-error", on_error, ["stop", "worst"])
-    asked = {"max_runs": max_runs, "budget": budget, "on_error": on_error}
-    return load(running.resume(name, None if target is None else as_target(target), asked), db=db)
+    asked = {"max_runs": max_runs, "budget": budget, "time_budget": time_budget, "wall_time": wall_time}
+    return load(running.resume(name, target, asked | {"width": width, "on_error": on_error}), db=db)
 
 
 def register(
-    target: AnyTarget, space: AnySpace, *, name: str | None = None, db: Location = None, **options: Any
+    target: AnyTarget,
+    space: AnySpace,
+    *,
+    name: str | None = None,
+    db: Location = None,
+    jobs: int | None = None,
+    **options: Any,
 ) -> str:
-    """Store a race without running it, for `resume` to run. Returns its name."""
+    """Store a race without running it, for `resume` to run on about `jobs` workers. Returns its name."""
     wanted = request(target, space, name, options)
     with opened(db, create=True) as database:
-        if not exists(database, wanted.name):
-            with locks.hold(database, wanted.name):
-                if not exists(database, wanted.name):
-                    wanted.store(database)
-        stored, events = read(database, wanted.name)
-    changed_target(wanted.target, stored, events, accept=False)
-    if changes := changed_options(wanted.definition, stored, events):
-        raise InputError(f"The race {stored['name']!r} exists. Resume it to change {' and '.join(changes)}.")
-    return stored["name"]
+        try:
+            with Running(db, jobs).claimed(database, wanted) as claim:
+                claim.record()
+                stored, changes = claim.race, claim.changes
+        except locks.RunningError as running:
+            stored = find(database, running.name)
+            if target_differences(wanted, stored):
+                raise
+            changes = changed_options(wanted, stored)
+    if changes:
+        raise InputError(f"The race {stored.name!r} exists. Resume it to change {' and '.join(changes)}.")
+    return stored.name
+
+
+def load(name: str, *, db: Location = None) -> Result:
+    """A race as it stands now. Nothing is imported or run."""
+    with opened(db) as database:
+        stored = find(database, name)
+        return result_of(stored, remembered_space(stored))
 
 
 def delete(name: str, *, db: Location = None) -> None:
     """Remove a race, with its runs and validations, for good."""
     with opened(db) as database, ExitStack() as held:
         doomed = find(database, name)
-        with database.read() as connection:
-            validations = queries.children(connection, doomed["id"])
-        for each in [doomed, *validations]:
-            held.enter_context(locks.hold(database, each["name"]))
-        writer.delete(database, doomed["id"])
+        for each in [doomed, *doomed.children()]:
+            held.enter_context(locks.hold(database, each.name))
+        writer.delete(database, doomed.id)

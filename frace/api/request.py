@@ -1,93 +1,104 @@
-"""A request for a race: checked in full before anything is stored, and matched against a stored race."""
+"""A request for a race, checked in full before anything is stored."""
 
-import importlib.metadata
 import json
-import platform
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from frace.definition import Definition, digest
-from frace.driver import rows
-from frace.driver.recorder import Recorder
-from frace.driver.state import RaceState
 from frace.errors import InputError, choose
 from frace.files.instances import read_instances
 from frace.options import Options, checked
-from frace.racing import tuning
-from frace.space import Space
+from frace.racing.history import History
+from frace.racing.policy import default_width, policy
+from frace.space import Space, as_space
+from frace.stored import rows
+from frace.stored.definition import Definition
 from frace.targets import Target, stored_form
-from frace.targets.function import AnyTarget, as_target, stop_if_loading_script
-from frace_storage import Database, writer
+from frace.targets.base import Fingerprint
+from frace.targets.contents import instances_fingerprint
+from frace.targets.function import AnyTarget, as_target
 
 AnySpace = Space | Mapping[str, Any]
 
 LONGEST_NAME = 200
-LIBRARIES = ("frace-tuner", "numpy", "scipy", "joblib", "sqlalchemy", "numba")
+
+
+class Given(NamedTuple):
+    """A target as the user passed it. Made anew from this, it shows any change since."""
+
+    target: AnyTarget
+    cost: str | None = None
+
+
+class Parent(NamedTuple):
+    """Whose fresh runs a race holds."""
+
+    race_id: int
+    candidate: int | None
 
 
 @dataclass(frozen=True)
 class Request:
-    name: str
+    name: str | None
+    given: Given
     target: Target
-    state: RaceState
-    parent: tuple[int, int | None] | None = None  # for a validation: the race's id, and the candidate
+    definition: Definition
+    stated: Options  # without those that the target implies, which format 1 did not know
+    parent: Parent | None = None
+    asked: dict[str, Any] = field(default_factory=dict)  # the limits that a resume changes
 
-    @property
-    def definition(self) -> Definition:
-        return self.state.definition
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        folder = self.definition.target.get("folder") or "."
+        return self.target.fingerprint() | instances_fingerprint(self.definition.options.instances, folder)
 
-    def store(self, database: Database) -> None:
-        stored = self.definition.to_stored()
-        parent_id, parent_candidate = self.parent or (None, None)
-        race = {key: rows.to_json(value) for key, value in stored.items()} | {
-            "name": self.name,
-            "created_at": rows.now(),
-            "status": "unfinished",
-            "problem": self.target.problem(),
-            "parent_id": parent_id,
-            "parent_candidate": parent_candidate,
-        }
-        recorder = Recorder(self.state, self.target)
-        detail = {
-            "definition": digest(stored),
-            "fingerprint": self.target.fingerprint(),
-            "versions": versions(),
-        }
-        recorder.add_event("created", detail)
-        recorder.save(lambda changes: writer.create(database, race, changes))
+    def with_width(self, slots: int) -> Definition:
+        definition = self.definition.amended(self.asked)
+        width = definition.options.width or default_width(definition.space, definition.options, slots)
+        return definition.amended({"width": width})
+
+    def begun(self) -> History:
+        """The race after its first step."""
+        definition, history = self.with_width(1), History()
+        history.apply(policy(definition.space, definition.options).step(history))
+        return history
 
 
-def request(target: AnyTarget, space: AnySpace, name: str | None, options: Mapping[str, Any]) -> Request:
-    stop_if_loading_script()
-    target = as_target(target)
-    space = space if isinstance(space, Space) else Space(space)
-    definition = Definition(stored_form(target), space, _options(dict(options)))
-    target.check_race(
-        list(space.parameters), definition.options.instances + definition.options.test_instances
-    )
-    state = RaceState(definition)
-    for params in state.policy.candidates:
-        target.check(params)
-    if name is None:
-        name = definition.default_name(target.title(), target.identity(target.spec()))
-    if not (isinstance(name, str) and name.isprintable() and name.strip() and len(name) <= LONGEST_NAME):
+def request(target: AnyTarget, space: AnySpace, name: str | None, keywords: Mapping[str, Any]) -> Request:
+    options = dict(keywords)
+    given, start = Given(target, options.pop("cost", None)), options.pop("start", None)
+    target = as_target(*given)
+    for key in options.keys() & {"instances", "test_instances"}:
+        options[key] = _instances(options[key])
+    if isinstance(options.get("on_error"), str):
+        options["on_error"] = choose("on-error", options["on_error"], ["stop", "worst"])
+    implied = _options(_with_implied(target, options))
+    stated = implied if options.get("cutoff") else _options(options)
+    space = as_space(space, implied.samples)
+    space = space.with_rules((), start) if start else space
+    target.check_race(list(space.parameters), implied.instances + implied.test_instances)
+    target.check_cutoff(list(space.parameters), implied.cutoff)
+    is_name = isinstance(name, str) and name.isprintable() and name.strip() and len(name) <= LONGEST_NAME
+    if not (name is None or is_name):
         raise InputError(f"A race's name is 1 to {LONGEST_NAME} printable characters, not {name!r:.80}.")
-    return Request(name, target, state)
+    wanted = Request(name, given, target, Definition(stored_form(target), space, implied), stated)
+    for params in wanted.begun().candidates:
+        target.check(space.real(params))
+    return wanted
 
 
-def versions() -> dict[str, str]:
-    return {"python": platform.python_version(), "tuner": tuning.VERSION} | {
-        name: importlib.metadata.version(name) for name in LIBRARIES
-    }
+def _with_implied(target: Target, options: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(options.get("objective"), str):
+        options = options | {"objective": options["objective"].lower()}
+    if target.clock() and not options.get("maximize"):
+        options = {"objective": "time"} | options
+        if options["objective"] == "time" and not options.get("cutoff"):
+            options |= {"cutoff": options.get("timeout"), "timeout": None}
+    return target.default_options(options) | options
 
 
 def _options(given: dict[str, Any]) -> Options:
-    for key in ("instances", "test_instances"):
-        if key in given:
-            given[key] = _instances(given[key])
-    if isinstance(given.get("on_error"), str):
-        given["on_error"] = choose("on-error", given["on_error"], ["stop", "worst"])
     options = checked(Options, given)
     if options.deterministic:  # an instance listed twice would be a repeat
         distinct = list({rows.to_json(instance): instance for instance in options.instances}.values())

@@ -1,36 +1,37 @@
-"""Taking a stored race up where it stands, under its lock."""
+"""Taking a race up where it stands, and driving it on workers."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
-from frace.api.changes import changed_options, changed_target
-from frace.api.request import Request, versions
-from frace.database import command_line, exists, find, opened
+from frace.api.changes import asked_changes
+from frace.api.claims import Claim, Claimant, OnChange
+from frace.api.recall import NoTargetError, recall
+from frace.api.request import Request
+from frace.driver.dispatcher import Dispatcher
 from frace.driver.loop import drive
 from frace.driver.progress import display
-from frace.driver.recorder import Recorder
-from frace.driver.replay import restored
-from frace.driver.state import RaceState
-from frace.errors import InputError, Interrupted, RunFailedError
-from frace.results.history import current_options, current_target, read
-from frace.targets import Job, Target, restore
+from frace.driver.race import Failure
+from frace.errors import Interrupted, RunFailedError
+from frace.stored import StoredRace, command_line, find, opened
+from frace.targets import Target
+from frace.targets.absent import NoTarget
+from frace.targets.function import AnyTarget
 from frace.workers import Workers
-from frace.workers.execution import Report
 from frace.workers.start import start
-from frace_storage import Database, locks
+from frace_storage import Database
 from frace_storage.location import Location
 from frace_storage.queries import Record
-from frace_storage.writer import Writer
 
 log = logging.getLogger("frace")
 
 
 @dataclass(frozen=True)
 class Running:
-    """How to run a race. None of it changes the result."""
+    """How to run a race. Only a new race's default width depends on it."""
 
     db: Location = None
     jobs: int | None = None
@@ -38,103 +39,94 @@ class Running:
     progress: bool = False
     accept_changed_target: bool = False
 
-    def launch(self, request: Request) -> str:
+    def launch(self, wanted: Request, on_change: OnChange | None = None) -> str:
         """Start a race or, if it is stored already, go on with it. Returns its name."""
         with (
-            closing(self._workers(request.target, request.definition.options.timeout)) as workers,
+            closing(self.workers(wanted)) as workers,
             opened(self.db, create=True) as database,
-            locks.hold(database, request.name) as check_lock,
+            self.claimed(database, wanted, on_change, workers) as claim,
         ):
-            new = not exists(database, request.name)
-            if new:
-                request.store(database)
-            with _resumable(database, request.name):
-                claim = _Claim(database, check_lock, *read(database, request.name))
-                changes = changed_options(request.definition, claim.race, claim.events)
-                accepted = changed_target(
-                    request.target, claim.race, claim.events, self.accept_changed_target
-                )
-                if not claim.is_over(changes or accepted):
-                    state = request.state if new else None
-                    claim.drive(request.target, workers, changes, accepted, self.progress, state)
-        return claim.race["name"]
+            if claim.is_over:
+                claim.record()
+                _say_finished(claim.race)
+            else:
+                self._drive(claim, workers)
+        return claim.race.name
 
-    def resume(self, name: str, target: Target | None, asked: Record) -> str:
+    def resume(self, name: str, target: AnyTarget | None, asked: Record) -> str:
         with opened(self.db) as database:
-            name = find(database, name)["name"]
-            with locks.hold(database, name) as check_lock, _resumable(database, name):
-                claim = _Claim(database, check_lock, *read(database, name))
-                options = current_options(claim.race, claim.events)
-                changes = {key: value for key, value in asked.items() if value not in (None, options[key])}
-                if changes.get("on_error") == "stop":
-                    raise InputError("This race ranks failures last, and cannot go back to stopping at them.")
-                if target is None and claim.is_over(changes):
-                    return name
-                target = target or restore(current_target(claim.race, claim.events)[0])
-                accepted = changed_target(target, claim.race, claim.events, self.accept_changed_target)
-                if not claim.is_over(changes or accepted):
-                    with closing(self._workers(target, options["timeout"])) as workers:
-                        claim.drive(target, workers, changes, accepted, self.progress)
-        return name
+            race = find(database, name)
+            changes = asked_changes(race, asked)
+            try:
+                wanted = recall(race, target)
+            except NoTargetError:
+                if race.status != "finished" or changes:
+                    raise
+                _say_finished(race)
+                return race.name
+        return self.launch(replace(wanted, asked=changes))
 
-    def _workers(self, target: Target, timeout: float | None) -> Workers:
-        return start(target, timeout, self.jobs, self.scheduler)
+    def confirmed(self, race: StoredRace, target: AnyTarget | None) -> Request:
+        """What a race stands for, once it is sure that its problem is still the same."""
+        wanted = recall(race, target)
+        if race.target["kind"] != NoTarget.kind:
+            on_change = OnChange.ACCEPT_IF_COSTS_HOLD if self.accept_changed_target else OnChange.REFUSE
+            with self.claimed(race.database, wanted, on_change) as claim:
+                claim.record()
+        return wanted
 
+    def workers(self, wanted: Request, jobs: int | None = None) -> Workers:
+        return start(wanted.target, wanted.definition.options.timeout, jobs or self.jobs, self.scheduler)
 
-@dataclass(frozen=True)
-class _Claim:
-    """A stored race whose lock is held."""
-
-    database: Database
-    check_lock: Callable[[], object]
-    race: Record
-    events: list[Record]
-
-    def is_over(self, changes: object) -> bool:
-        over = self.race["status"] == "finished" and not changes
-        if over and self.race["parent_id"] is None:
-            log.warning("The race %r had already finished; this is its stored result.", self.race["name"])
-        return over
-
-    def drive(
+    @contextmanager
+    def claimed(
         self,
-        target: Target,
-        workers: Workers,
-        changes: Record,
-        accepted: Record | None,
-        progress: bool,
-        new: RaceState | None = None,
-    ) -> None:
-        race = self.race
-        state = new or restored(self.database, race, self.events)
-        recorder = Recorder(state, target, race["heads"], up_to_date=bool(new))
-        if accepted:
-            recorder.add_event("target", accepted)
-        if changes:
-            recorder.amend(changes)  # refuses what cannot be, before anything is written
-        writer = Writer(self.database, race["id"], self.check_lock)
-        if not new:
-            recorder.add_event("resumed", {"versions": versions()})
-            recorder.save(writer.commit, "unfinished" if state.needed else "finished")
-        with display(race["name"], state) if progress else nullcontext(lambda: None) as tick:
-            failure = drive(state, recorder, writer, workers, tick)
-        if failure:
+        database: Database,
+        wanted: Request,
+        on_change: OnChange | None = None,
+        workers: Workers | None = None,
+    ) -> Iterator[Claim]:
+        on_change = on_change or (OnChange.ACCEPT if self.accept_changed_target else OnChange.REFUSE)
+        with ExitStack() as held:
+            with ExitStack() as checking:
+                spot_worker = cache(lambda: checking.enter_context(closing(self.workers(wanted, 1))))
+                slots = workers.expected_slots if workers else lambda: self.jobs or 1
+                claimant = Claimant(database, wanted, on_change, spot_worker, slots)
+                held.enter_context(_resumable(database, claimant.name))
+                claim = held.enter_context(claimant.claim())
+            yield claim
+
+    def _drive(self, claim: Claim, workers: Workers) -> None:
+        race, target, name = claim.open(), claim.wanted.target, claim.race.name
+        if (width := race.definition.options.width) and not claim.is_new and width < workers.expected_slots():
+            log.warning(
+                "The race %r makes %d runs at once at most. To use all workers, raise its width.", name, width
+            )
+        with display(name, race) if self.progress else nullcontext(lambda: None) as tick:
+            drive(race, Dispatcher(race, workers, target.one_run_per_candidate), tick)
+        if race.failure:
             raise RunFailedError(
-                f"{describe_failure(target, *failure)}\n\nAll finished runs are stored. To try again: "
-                f"{command_line(self.database, 'resume', race['name'])}\n"
+                f"{describe_failure(target, race.failure)}\n\nAll finished runs are stored. To try again: "
+                f"{claim.race.command('resume')}\n"
                 "Add --accept-changed-target if you fix the target, or --on-error worst to rank it last."
             )
 
 
-def describe_failure(target: Target, job: Job, report: Report) -> str:
+def describe_failure(target: Target, failure: Failure) -> str:
+    job = failure.job
     lines = [f"The run of candidate {job.candidate} on block {job.block} failed.", f"  params: {job.params}"]
     if job.instance is not None:
         lines.append(f"  instance: {job.instance}")
     lines.append(f"  seed: {job.seed}")
-    message, command = report[3] or "", target.command(job)
+    message, command = failure.attempt.message or "", target.command(job)
     if command and command not in message:
         lines.append(f"  command: {command}")
     return "\n".join([*lines, "", message])
+
+
+def _say_finished(race: StoredRace) -> None:
+    if race.parent_id is None:
+        log.warning("The race %r had already finished; this is its stored result.", race.name)
 
 
 @contextmanager

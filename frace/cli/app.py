@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import compare, mine, queries, report, run, run_aos, run_cmaes, run_irace, serve, study
+from frace.cli import ask, compare, mine, queries, report, run, run_aos, run_cmaes, run_irace, serve, study
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -28,6 +28,9 @@ RUN_COMMANDS: list[Callable] = [
 ]
 COMMANDS: list[Callable] = [
     run.resume,
+    ask.open_,
+    ask.ask,
+    ask.tell,
     queries.list_,
     queries.best,
     queries.runs,
@@ -52,7 +55,8 @@ def _register(group: typer.Typer, function: Callable) -> None:
             print(inert(str(interruption)) or "Interrupted.", file=sys.stderr)
             raise typer.Exit(130) from None
 
-    group.command(function.__name__.rstrip("_"))(command)
+    settings = {"ignore_unknown_options": function is ask.tell}  # a cost may be negative
+    group.command(function.__name__.rstrip("_"), context_settings=settings)(command)
 
 
 def _show_version(asked: bool) -> None:

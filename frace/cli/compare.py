@@ -8,7 +8,7 @@ from typer import Argument, Option
 import frace
 from frace.cli.options import AsFormat, Db, Format
 from frace.cli.output import say, show, show_one
-from frace.results.words import number
+from frace.words import number
 
 FIGURES = ["name", "kind", "runs", "median", "median_low", "median_high", "mean", "capped", "failed"]
 TESTS = {"signed-rank": "p_signed_rank_holm", "rank-sum": "p_rank_sum_holm", "KS": "p_ks_holm"}

@@ -9,8 +9,8 @@ from typing import Any
 
 from frace.cli.options import Format
 from frace.cli.terminal import inert
-from frace.plain import to_json
-from frace.results.words import number, settings
+from frace.strict_json import to_json
+from frace.words import number, settings
 
 Record = Mapping[str, Any]
 
@@ -38,11 +38,11 @@ def show(records: Iterable[Record], form: Format, columns: Sequence[str]) -> Non
         _table(list(records), columns)
 
 
-def show_one(record: Record, form: Format, text: object) -> None:
+def show_one(record: Record | None, form: Format, text: object) -> None:
     """A single answer, which reads better as `text` than as a table."""
     if form is Format.JSON:
         print(to_json(record))
-    elif form is Format.CSV:
+    elif form is Format.CSV and record:
         show([record], form, list(record))
     else:
         say(text)

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import frace
-from frace.cli.options import AsFormat, Db, Format, Jobs, Name
+from frace.cli.options import AsFormat, Db, Format, FunctionTarget, Jobs, Name
 from frace.cli.output import flattened, note, show, show_one
 
 TABLE_TOP = 10
@@ -85,7 +85,16 @@ def runs(
         first = list(islice(found, TABLE_RUNS))
         details = {key: f"details.{key}" for run in first for key in run["details"] or ()}
         flat = flattened(chain(first, found), "params", params)
-        columns = ["candidate", *params.values(), *figures, "message", *details.values(), "details"]
+        columns = [
+            "candidate",
+            *params.values(),
+            *figures,
+            "message",
+            "trial",
+            "cutoff",
+            *details.values(),
+            "details",
+        ]
         show(flattened(flat, "details", details) if details else flat, form, columns)
     elif form is Format.TABLE and limit is None:
         show(islice(found, TABLE_RUNS), form, ["run", "candidate", "params", *figures])
@@ -109,12 +118,13 @@ def why(
 def audit(
     name: Name,
     rerun: Annotated[int, Option(help="Also make this many stored runs again, chosen at random.")] = 0,
+    target: FunctionTarget = None,
     jobs: Jobs = None,
     db: Db = None,
     form: AsFormat = Format.TABLE,
 ) -> None:
     """Recompute every decision from the stored runs. Exits with status 1 if anything differs."""
-    report = frace.audit(name, db=db, rerun=rerun, jobs=jobs)
+    report = frace.audit(name, db=db, rerun=rerun, target=target, jobs=jobs)
     show_one({"ok": report.ok} | asdict(report), form, report)
     if not report.ok:
         raise typer.Exit(1)

@@ -1,1 +1,1 @@
-"""The one loop behind every race: ask the policy, dispatch, store, tell the policy."""
+"""An open race, and the one loop that feeds it from workers."""

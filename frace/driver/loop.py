@@ -3,35 +3,23 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from frace.driver.dispatcher import Dispatcher, tasks
-from frace.driver.recorder import Recorder
+from frace.driver.dispatcher import Dispatcher
+from frace.driver.race import OpenRace
 from frace.driver.signals import deferred_signals
-from frace.driver.state import RaceState
-from frace.targets import Job
-from frace.workers import Workers
-from frace.workers.execution import Report
-from frace_storage.writer import Changes, Writer
 
 
-def drive(
-    state: RaceState, recorder: Recorder, writer: Writer, workers: Workers, tick: Callable[[], object]
-) -> tuple[Job, Report] | None:
-    """Race until the end, a signal or a failure that the race cannot pass. Returns that failure."""
-    dispatcher, failure = Dispatcher(state, workers), None
-    with deferred_signals() as stopping, closing(workers):
-
-        def commit(changes: Changes) -> None:
-            writer.commit(changes, give_up=stopping)
-
+def drive(race: OpenRace, dispatcher: Dispatcher, tick: Callable[[], object]) -> None:
+    """Race until the end, a signal or a failure that the race cannot pass."""
+    with deferred_signals() as stopping, closing(dispatcher):
+        race.give_up = stopping
         try:
-            while state.needed and not stopping() and not (failure := dispatcher.blocking_failure()):
+            while not (race.finished or race.failure or stopping()):
                 dispatcher.fill()
-                recorder.save_if_due(commit)  # while the workers are busy
+                race.commit_if_due()  # while the workers are busy
                 tick()
                 results = dispatcher.collect()
                 if stopping():  # a scheduler's signal reaches the runs too, and that is not their failure
-                    results = [result for result in results if result[1][0] != "failed"]
-                recorder.add_runs(results)
+                    results = [(job, attempt) for job, attempt in results if attempt.status != "failed"]
+                race.tell(results)
         finally:
-            recorder.save(commit, "failed" if failure else "unfinished" if state.needed else "finished")
-    return failure and (Job(*tasks(state, [failure[0]])[0]), failure[1])
+            race.commit(whole=True)

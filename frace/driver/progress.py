@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
 
-from frace.driver.state import RaceState
+from frace.driver.race import OpenRace
+from frace.racing.standings import runs_left
+from frace.words import counted, number
 
 PLAIN_SECONDS = 5.0
 LIVE_SECONDS = 0.25
 
 
 @contextmanager
-def display(name: str, state: RaceState) -> Iterator[Callable[[], None]]:
+def display(name: str, race: OpenRace) -> Iterator[Callable[[], None]]:
     """Yields a function to call often."""
-    meter = _Meter(state)
+    meter = _Meter(race)
     if not sys.stderr.isatty():
         yield meter.throttled(
             lambda line: print(f"{name}: {line}", file=sys.stderr, flush=True), PLAIN_SECONDS
@@ -32,9 +34,9 @@ def display(name: str, state: RaceState) -> Iterator[Callable[[], None]]:
 
 
 class _Meter:
-    def __init__(self, state: RaceState):
-        self._state = state
-        self._start: tuple[float, int] = monotonic(), self._done()
+    def __init__(self, race: OpenRace):
+        self._race = race
+        self._start: tuple[float, int] = monotonic(), self._race.answered
         self._warm = False
 
     def throttled(self, show: Callable[[str], None], seconds: float) -> Callable[[], None]:
@@ -42,26 +44,40 @@ class _Meter:
 
         def update() -> None:
             nonlocal due
-            if not self._warm and self._done() > self._start[1]:
+            if not self._warm and self._race.answered > self._start[1]:
                 # The first run also waits for a worker to start and compile, which says nothing of the rest.
-                self._start, self._warm = (monotonic(), self._done()), True
+                self._start, self._warm = (monotonic(), self._race.answered), True
             if (now := monotonic()) >= due:
                 show(self._line())
                 due = now + max(seconds, 20 * (monotonic() - now))
 
         return update
 
-    def _done(self) -> int:
-        return len(self._state.told_costs) + len(self._state.unused)
-
     def _line(self) -> str:
-        state, done = self._state, self._done()
-        block = max((block for _, block in state.needed), default=0)
-        survivors = sum(placing.survivor for placing in state.policy.ranking())
-        line = f"block {block}, {survivors:,} of {len(state.policy.candidates):,} survivors, {done:,} runs"
-        started, done_then = self._start
-        if done == done_then:
-            return f"{line}, time left unknown"
-        left = state.policy.runs_left() - len(state.needed) + len(state.waiting)
-        seconds = left * (monotonic() - started) / (done - done_then)
-        return f"{line}, at most {timedelta(seconds=round(min(seconds, 1e12)))} left"
+        race = self._race
+        history = race.history
+        field = f"{len(history.survivors):,} of {len(history.candidates):,} survivors"
+        return f"{race.answered:,} runs, {field}{self._leader()}, {self._time_left()}"
+
+    def _leader(self) -> str:
+        leader = self._race.standings and self._race.standings[1][0]
+        if not (leader and leader.finished):
+            return ""
+        figure = "median" if self._race.definition.options.objective == "rank" else "mean"
+        cost = f"{figure} {number(getattr(leader, figure))} on {counted(leader.runs, 'run')}"
+        return f"; candidate {leader.candidate} leads{'' if leader.capped else f' with {cost}'}"
+
+    def _time_left(self) -> str:
+        race, options = self._race, self._race.definition.options
+        (started, done_then), taken = self._start, len(race.history.observed.trial)
+        limits = [options.wall_time - race.clock] if options.wall_time else []
+        if race.answered > done_then:
+            pace = (monotonic() - started) / (race.answered - done_then)
+            if options.budget or not options.samples:
+                limits.append(pace * (runs_left(race.history, options) + taken - race.answered))
+            if options.time_budget and race.history.spent:
+                limits.append(pace * taken * (options.time_budget / race.history.spent - 1))
+        if not limits:
+            return "time left unknown"
+        left = timedelta(seconds=round(min(max(min(limits), 0), 1e12)))
+        return f"{'about' if options.samples else 'at most'} {left} left"

@@ -1,88 +1,96 @@
-"""Turns results into stored rows. Runs and the decisions that they allow are committed together."""
+"""Turns what happens in an open race into rows. Runs and the steps that they allow are committed together."""
 
 import math
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
 
-from frace.driver import rows
-from frace.driver.standings import summarise
-from frace.driver.state import RaceState
-from frace.racing.policy import Run
-from frace.targets import Target
-from frace.workers.execution import Report, storable
-from frace_storage.ledger import Head, Row
+from frace.racing import search
+from frace.racing.blocks import Blocks
+from frace.racing.history import History
+from frace.racing.records import Step
+from frace.racing.standings import Placing, Totals, summarise
+from frace.stored import Summary, rows
+from frace.stored.definition import Definition
+from frace.targets import Job, Params
+from frace.workers import Attempt
+from frace.workers.execution import storable
+from frace_storage import Database
+from frace_storage.ledger import Head
 from frace_storage.writer import Changes
 
 # A commit takes a few milliseconds, so only runs shorter than that wait for company.
 WORK_PER_COMMIT = 0.005
 LONGEST_DELAY = 0.05
-# Standings cost time in proportion to the race, so they are renewed for a fixed share of it.
-SUMMARY_SHARE = 0.02
 
 
 class Recorder:
-    def __init__(
-        self,
-        state: RaceState,
-        target: Target,
-        heads: dict[str, Head] | None = None,
-        *,
-        up_to_date: bool = False,
-    ):
-        self._state, self._target = state, target
+    def __init__(self, database: Database, blocks: Blocks, heads: dict[str, Head] | None = None):
+        self._storable, self._blocks = database.storable, blocks
+        self._runs, self._last_block = (heads[name].rows if heads else 0 for name in ("runs", "blocks"))
         self._changes = Changes()
-        self._candidates = heads["candidates"].rows if heads else 0
-        self._blocks = heads["blocks"].rows if heads else 0
-        self._work = 0.0
-        self._due = math.inf
-        self._standings: set[Row] = set()
-        self._summarised_step = state.step if up_to_date else -1
-        self._summary_due = 0.0
+        self._placings: set[Placing] = set()
+        self._work, self._deadline = 0.0, math.inf
 
-    def add_runs(self, results: list[tuple[Run, Report]]) -> None:
-        stored, record = self._changes.rows["runs"], self._state.record
-        for run, report in results:
-            stored.append(run + report)
-            record(run, report[0], report[1])
-            self._work += report[2]
-            while self._blocks < run[1]:
-                self._blocks += 1
-                self._changes.rows["blocks"].append(rows.block_row(self._state.blocks[self._blocks]))
-        if results:
-            self._due = min(self._due, monotonic() + LONGEST_DELAY)
-        self._changes.rows["comparisons"] += map(rows.comparison_row, self._state.advance())
+    def add_run(self, job: Job, status: str, cost: float | None, attempt: Attempt) -> int:
+        """Returns the run's number."""
+        message = attempt.message and self._storable(attempt.message)
+        self._changes.rows["runs"].append(
+            (
+                job.candidate,
+                job.block,
+                status,
+                cost,
+                attempt.seconds,
+                message,
+                attempt.details,
+                job.number,
+                job.cutoff,
+                False,
+            )
+        )
+        self._work += attempt.seconds
+        if self._deadline == math.inf:
+            self._deadline = monotonic() + LONGEST_DELAY
+        self._runs += 1
+        return self._runs
 
-    def add_event(self, kind: str, detail: dict[str, Any]) -> None:
-        self._changes.rows["events"].append(rows.event_row(self._state.step, kind, detail))
+    def use(self, runs: list[int]) -> None:
+        self._changes.used += runs
 
-    def amend(self, changes: dict[str, Any]) -> None:
-        self._state.amend(changes)
-        self.add_event("options", changes)
-        self.add_runs([])  # runs made ahead, or failures that now rank last, may complete a step
+    def add_step(self, step: Step, after: History) -> None:
+        stored = self._changes.rows
+        stored["candidates"] += map(rows.candidate_row, step.candidates)
+        # The hash is of the values as the database gives them back.
+        stored["trials"] += [
+            (int(c), int(b), None if limit is None else float(limit)) for c, b, limit in step.trials
+        ]
+        stored["comparisons"] += map(rows.comparison_row, step.comparisons)
+        stored["steps"].append(rows.step_row(step, after))
+        reach = int(after.trials.block[after.trial_count - len(step.trials) :].max(initial=self._last_block))
+        stored["blocks"] += (rows.block_row(self._blocks[n + 1]) for n in range(self._last_block, reach))
+        self._last_block = reach
 
-    def save_if_due(self, commit: Callable[[Changes], None]) -> None:
-        summary = self._state.step != self._summarised_step and monotonic() >= self._summary_due
-        if summary or self._work >= WORK_PER_COMMIT or monotonic() >= self._due:
-            self.save(commit, summary=summary)
+    def add_event(self, step: int, kind: str, detail: dict[str, Any]) -> None:
+        self._changes.rows["events"].append(rows.event_row(step, kind, detail))
 
-    def save(
-        self, commit: Callable[[Changes], None], status: str | None = None, *, summary: bool = True
-    ) -> None:
-        started, changes, candidates = monotonic(), self._changes, self._state.policy.candidates
-        changes.status = status
-        changes.rows["candidates"] += map(rows.candidate_row, candidates[self._candidates :])
-        self._candidates = len(candidates)
-        if summary:
-            self._summarise()
+    def add_standings(
+        self, history: History, definition: Definition, arguments: Callable[[Params], str]
+    ) -> tuple[Totals, list[Placing]]:
+        totals, placings = summarise(history, definition.options)
+        leader = definition.space.real(history.candidates[placings[0].candidate - 1])
+        pasted = self._storable(storable(arguments(leader)))
+        self._changes.summary = Summary(**totals._asdict(), arguments=pasted, findings="{}")
+        self._changes.standings += sorted(each for each in placings if each not in self._placings)
+        self._placings = set(placings)
+        return totals, placings
+
+    @property
+    def is_due(self) -> bool:
+        return self._work >= WORK_PER_COMMIT or monotonic() >= self._deadline
+
+    def save(self, commit: Callable[[Changes], Any], status: str | None, clock: float, last: Step) -> None:
+        changes, memo = self._changes, {"search": search.VERSION, "memo": last.memo}
+        changes.status, changes.clock, changes.memo = status, clock, rows.to_json(memo)
         commit(changes)
-        self._work, self._due = 0.0, math.inf
-        if summary:
-            self._summary_due = started + (monotonic() - started) / SUMMARY_SHARE
-
-    def _summarise(self) -> None:
-        summary, standings = summarise(self._state)
-        leader = self._state.policy.candidates[standings[0][0] - 1]
-        self._changes.summary = summary | {"arguments": storable(self._target.arguments(leader))}
-        self._changes.standings += sorted(row for row in standings if row not in self._standings)
-        self._standings, self._summarised_step = set(standings), self._state.step
+        self._work, self._deadline = 0.0, math.inf

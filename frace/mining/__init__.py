@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from frace.api.races import load
 from frace.errors import InputError, require
 from frace.files.tables import read_table
 from frace.mining.analyse import analyse, check_trees
@@ -17,7 +18,7 @@ from frace.mining.result import Mining
 from frace.mining.sample import Request, Sample
 from frace.mining.table_source import table_sample
 from frace.pages import check_page_path
-from frace.results.result import Result, load
+from frace.results.result import Result
 from frace_storage.location import Location
 
 __all__ = ["Mining", "mine", "sections"]

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from frace.database import find, opened
-from frace.definition import Definition
 from frace.errors import InputError
 from frace.results.result import Result
-from frace.results.words import counted
+from frace.stored import find, opened
+from frace.stored.replay import Replay
+from frace.words import counted
 
 
 class Selection(NamedTuple):
@@ -23,8 +23,8 @@ def select(result: Result, params: dict[int, dict[str, Any]], *, all_runs: bool)
     if runs.empty:
         raise InputError(f"The race {result.name!r} has no complete block yet. Let it run, then mine it.")
     runs["cost"] = runs["cost"].where(runs["status"] == "ok")
-    if result.definition["options"]["budget"] is not None:
-        return _everything(result, runs) if all_runs else _first_sample(result, runs, params)
+    if result.samples:
+        return _everything(result, runs) if all_runs else _first_sample(result, runs)
     tests = (each for each in result.comparisons() if each["test"] != "rejected")
     eliminations = [each["block"] for each in tests if each["eliminated"]]
     last = min(eliminations, default=runs["block"].max())
@@ -44,18 +44,19 @@ def _everything(result: Result, runs: pd.DataFrame) -> Selection:
     return Selection(runs, note, descriptive=True)
 
 
-def _first_sample(result: Result, runs: pd.DataFrame, params: dict[int, dict[str, Any]]) -> Selection:
-    """A policy is a pure function of its definition, so it can be asked for its first step again."""
+def _first_sample(result: Result, runs: pd.DataFrame) -> Selection:
+    """The trials of the first step. Format 1 stored no steps: there, the candidates of the first block."""
     with opened(result.db) as database:
-        definition = Definition.from_stored(find(database, result.name))  # with the budget that it began with
-    policy = definition.policy()
-    first = pd.DataFrame(policy.ask(), columns=["candidate", "block"])
-    if any(params.get(number) != each for number, each in enumerate(policy.candidates, 1)):
-        raise InputError(
-            f"Another version of frace sampled {result.name!r}, so its first sample cannot be told from the "
-            "rest. Use --all-runs for a descriptive account."
+        race = find(database, result.name)
+        step = next(Replay(race).steps())
+    first = pd.DataFrame([trial[:2] for trial in step.trials], columns=["candidate", "block"])
+    if race.format == 1:
+        count = first["candidate"][first["block"] == 1].max()
+        later = (first["candidate"] > count).cummax() | (
+            first.groupby("block")["block"].transform("size") < count
         )
-    drawn = first[first["candidate"] > len(definition.space.start)]  # starting candidates were picked by hand
+        first = first[~later]
+    drawn = first[first["candidate"] > len(race.first["space"]["start"])]  # starting ones were picked by hand
     if drawn["candidate"].nunique() < 2:
         raise InputError(
             f"{result.name!r} sampled under two candidates before results steered it. Use --all-runs for a "

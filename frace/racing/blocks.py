@@ -22,8 +22,12 @@ class Blocks:
         self._offset = FRESH_OFFSET if fresh else 0
         self._keys = [self._hash("key", turn) & SEED_MASK for turn in range(3)]
         self._order: list[int] = []
+        self._known: dict[int, Block] = {}
 
     def __getitem__(self, block: int) -> Block:
+        return self._known.get(block) or self._known.setdefault(block, self._make(block))
+
+    def _make(self, block: int) -> Block:
         if not self._instances:
             return Block(None, self._block_seed(block), 0)
         while len(self._order) < block:

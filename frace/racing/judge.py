@@ -85,7 +85,7 @@ class _Table:
     def extend(self, history: History, blocks: Sequence[int]) -> None:
         added = history.rows(self.candidates, blocks[len(self.blocks) :])
         if (added < 0).any():
-            raise LookupError("a candidate is compared on a block that it has not run")
+            raise LookupError("A candidate is compared on a block that it has not run.")
         self.blocks, self.rows = blocks[:], np.concatenate([self.rows, added])
 
     def rank_sums(self, history: History) -> tuple[Floats, float]:

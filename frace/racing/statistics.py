@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtr, stdtrit
 
-from frace.racing.policy import Comparison, Floats
+from frace.racing.records import Floats
 
 EXACT_BELOW = 50
 
@@ -26,20 +26,6 @@ class Verdict(NamedTuple):
     p_value: float | None  # None when every block is fully tied
     critical_difference: float | None
     margins: Floats | None = None
-
-    def comparison(self, block: int, candidates: NDArray[np.int64]) -> Comparison:
-        """The verdict in terms of the candidates that the columns stand for."""
-        return Comparison(
-            block=block,
-            test=self.test,
-            best=int(candidates[self.best]),
-            candidates=candidates.tolist(),
-            scores=self.scores.tolist(),
-            eliminated=candidates[self.leaving].tolist(),
-            statistic=self.statistic,
-            p_value=self.p_value,
-            critical_difference=self.critical_difference,
-        )
 
 
 def ranks(costs: Floats) -> Floats:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from frace.pages import Image, Section, drawing, short
-from frace.racing.policy import Floats
+from frace.racing.records import Floats
 from frace.reports.scales import FRESH, OWN, CostScale
 from frace.reports.snapshot import Snapshot, relative_costs, text
 from frace.results.entrants import Entrant
-from frace.results.words import counted
+from frace.words import counted
 
 TOP = 10
 MOST_DOTS = 200
@@ -39,7 +39,7 @@ def section(race: Snapshot) -> Section:
 def samples(race: Snapshot) -> list[Sample]:
     """Best first, each candidate's fresh runs below its own, and the baselines last."""
     fresh = [
-        (each.race["parent_candidate"], Sample(label(each), "fresh", each.costs_on(list(each.runs))))
+        (each.race.parent_candidate, Sample(label(each), "fresh", each.costs_on(list(each.runs))))
         for each in race.validated
     ]
     found = []
@@ -49,7 +49,7 @@ def samples(race: Snapshot) -> list[Sample]:
 
 
 def label(validation: Entrant) -> str:
-    number = validation.race["parent_candidate"]
+    number = validation.race.parent_candidate
     return f"candidate {number}" if number else short(text(validation.name.rpartition("/")[2]))
 
 

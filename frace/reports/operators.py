@@ -51,7 +51,7 @@ def _retraced(spec: dict[str, Any], fingerprint: object, run: dict[str, Any]) ->
     from frace.targets.aos import AosTarget
 
     target = AosTarget.from_spec(spec)
-    if target.fingerprint() != fingerprint:
+    if fingerprint and target.fingerprint() != fingerprint:
         raise InputError(f"The race was run with {fingerprint}, and this is {target.fingerprint()}.")
     trace = target.trace(run["params"], run["seed"], run["cost"], SECONDS)
     if (trace.generations, trace.solved) != (run["cost"], (run["details"] or {}).get("solved")):

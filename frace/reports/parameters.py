@@ -9,7 +9,7 @@ import pandas as pd
 from frace.pages import Image, Section, drawing, short
 from frace.reports.scales import FAINT, LARGEST, OWN, WINNER, CostScale, logarithmic
 from frace.reports.snapshot import Snapshot, relative_costs, text
-from frace.results.words import counted
+from frace.words import counted
 from frace_storage.queries import Record
 
 COLUMNS = 3

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from frace.racing.policy import Floats
+from frace.racing.records import Floats
 
 OWN, FRESH, WINNER, FAINT = "#3b7dbf", "#e08a1e", "#c8322b", "#9aa5b1"
 

@@ -7,22 +7,20 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from frace.database import find, opened
-from frace.results.entrants import Entrant, validated
-from frace.results.history import current_target
-from frace.results.result import Result, load
-from frace.results.validation import counted_cost
-from frace_storage import Database, ledger, queries, schema
+from frace.results.entrants import Entrant, validated_entrants
+from frace.results.result import Result, result_of
+from frace.stored import StoredRace, find, opened
+from frace_storage import ledger, schema
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
-RUN_COLUMNS = ["candidate", "block", "status", "cost", "message"]
+RUN_COLUMNS = ["candidate", "block", "status", "cost", "message", "used", "cutoff"]
 
 
 @dataclass(frozen=True)
 class Snapshot:
     result: Result
-    fingerprint: str
+    fingerprint: object
     standings: list[Record]  # best first
     comparisons: list[Record]
     runs: pd.DataFrame  # the used ones, with costs as the standings count them
@@ -35,7 +33,7 @@ class Snapshot:
 
     @property
     def tuned(self) -> bool:
-        return self.result.definition["options"]["budget"] is not None
+        return self.result.samples
 
     @cached_property
     def has_instances(self) -> bool:
@@ -54,36 +52,31 @@ class Snapshot:
 
 
 def snapshot(name: str, db: Location) -> Snapshot:
-    result = load(name, db=db)
     with opened(db) as database:
-        race_id = find(database, result.name)["id"]
-        with database.read() as connection:
-            race = queries.race(connection, result.name) or {}
-            standings = queries.best(connection, result.name)
-            last_blocks = np.array([0, *(row[4] for row in queries.standings(connection, race_id))])
-        rows = ledger.read(database, schema.runs, race_id, race["heads"]["runs"].rows, RUN_COLUMNS)
+        race = find(database, name)
+        result, objective = result_of(race), race.objective
+        rows = ledger.read(database, schema.runs, race.id, race.heads["runs"].rows, RUN_COLUMNS)
         stored = pd.DataFrame(list(rows), columns=RUN_COLUMNS, dtype=object)
-        stored = stored.astype({"candidate": int, "block": int, "cost": float})
-        runs = stored[stored["block"] <= last_blocks[stored["candidate"]]]
-        runs = runs.drop_duplicates(["candidate", "block"], keep="last")[["candidate", "block", "cost"]]
-        worst = counted_cost(None, race["options"]["maximize"])
+        stored = stored.astype({"candidate": int, "block": int, "cost": float, "used": bool})
+        runs = stored[stored["used"]].drop_duplicates(["candidate", "block"], keep="last")
+        runs = runs[runs["status"] != "capped"][["candidate", "block", "cost"]]
         runs = runs.assign(
-            cost=runs["cost"].where(runs["cost"] < np.inf, worst),
-            instance=_instance_numbers(database, race)[runs["block"] - 1],
+            cost=runs["cost"].fillna(objective.sign * objective.worst),
+            instance=_instance_numbers(race)[runs["block"] - 1],
         )
         return Snapshot(
             result=result,
-            fingerprint=current_target(race, result.events)[1],
-            standings=standings,
-            comparisons=result.comparisons()[: race["heads"]["comparisons"].rows],
+            fingerprint=race.fingerprint,
+            standings=race.standings(),
+            comparisons=result.comparisons()[: race.heads["comparisons"].rows],
             runs=runs,
             failures=stored[stored["status"] != "ok"],
-            validated=validated(database, race),
+            validated=validated_entrants(race),
         )
 
 
-def _instance_numbers(database: Database, race: Record) -> np.ndarray:
-    rows = ledger.read(database, schema.blocks, race["id"], race["heads"]["blocks"].rows, ["instance"])
+def _instance_numbers(race: StoredRace) -> np.ndarray:
+    rows = ledger.read(race.database, schema.blocks, race.id, race.heads["blocks"].rows, ["instance"])
     return pd.factorize(np.array([instance for (instance,) in rows], dtype=object))[0]
 
 

@@ -6,12 +6,12 @@ import pandas as pd
 
 from frace.errors import InputError
 from frace.pages import Section, Table
-from frace.racing.tuning.reasons import REASONS
 from frace.reports.costs import TOP, label
 from frace.reports.snapshot import Snapshot, text
 from frace.results.comparing import between
+from frace.results.explanation import REASONS
 from frace.results.validation import CONFIDENCE
-from frace.results.words import counted, number, settings
+from frace.words import counted, number, settings
 from frace_storage.queries import Record
 
 MOST_COMPARISONS = 60
@@ -128,8 +128,8 @@ def _some(candidates: list[int]) -> str:
 def fresh(race: Snapshot) -> list[Section]:
     if not race.validated:
         return []
-    baselines = [each for each in race.validated if not each.race["parent_candidate"]]
-    shown = [each for each in race.validated if each.race["parent_candidate"]][:MOST_VALIDATED] + baselines
+    baselines = [each for each in race.validated if not each.race.parent_candidate]
+    shown = [each for each in race.validated if each.race.parent_candidate][:MOST_VALIDATED] + baselines
     labels = {each.name: label(each) for each in shown}
     figures = [
         {

@@ -1,1 +1,1 @@
-"""Everything that reads stored runs: results, explanations, audits, comparisons, mining and reports."""
+"""What a stored race says: standings, why, audits and comparisons. Nothing here starts a worker."""

@@ -1,26 +1,26 @@
-"""Checking a stored race: its hashes, every decision, and on request its runs themselves."""
+"""Checking a stored race: its hashes, candidates, budgets, tests and standings. No search takes part."""
 
 import json
-import random
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
-from typing import Any
 
-from frace.database import find, opened
-from frace.definition import Definition, digest
-from frace.driver import rows
-from frace.driver.replay import agree, candidate_faults, comparison_faults
-from frace.driver.standings import summarise
-from frace.driver.state import RaceState
+import numpy as np
+import sqlalchemy as sa
+
 from frace.errors import InputError
-from frace.racing.policy import Comparison, Run
-from frace.results.history import current_target
-from frace.results.words import counted
+from frace.racing.judge import RANK_TESTS, Judge
+from frace.racing.records import Step
+from frace.racing.standings import Placing, summarise
+from frace.results.events import told_in_words
+from frace.stored import find
+from frace.stored.definition import digest, placeless
+from frace.stored.race import typed
+from frace.stored.replay import Replay, agree, comparison_faults
+from frace.words import counted
 from frace_storage import Database, ledger, queries, schema
 from frace_storage.ledger import Row
-from frace_storage.location import Location
-from frace_storage.queries import Record
 
 MOST_FAULTS = 20
 
@@ -33,6 +33,7 @@ class Audit:
     reruns: int = 0
     faults: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # what was changed openly, in mid-race
+    repeats: bool = True  # False: the target gives a run another cost each time, so reruns prove nothing
 
     @property
     def ok(self) -> bool:
@@ -46,59 +47,43 @@ class Audit:
             return "\n  ".join([f"The audit of {self.race} FAILED:", *self.faults])
         checked = f"{counted(self.runs, 'run')} match their hashes and give the stored"
         line = f"The audit of {self.race} passed: {checked} {counted(self.comparisons, 'comparison')}."
-        again = f" {counted(self.reruns, 'run')} made again gave the same costs." if self.reruns else ""
-        return "\n  ".join([line + again, *self.changes])
+        if not self.repeats:
+            line += (
+                " The target does not repeat its costs, as with measured times, so reruns cannot check them."
+            )
+        elif self.reruns:
+            line += f" {counted(self.reruns, 'run')} made again gave the same costs."
+        return "\n  ".join([line, *self.changes])
 
 
-def audit(
-    name: str, *, db: Location = None, rerun: int = 0, target: Callable | None = None, jobs: int | None = None
-) -> Audit:
-    """Recompute a race and its validations from the stored runs. `rerun` makes that many runs again."""
-    if rerun < 0:
-        raise InputError(f"rerun cannot be {rerun}.")
-    with opened(db) as database:
-        try:
-            race = find(database, name)
-            with database.read() as connection:
-                validations = queries.children(connection, race["id"])
-        except json.JSONDecodeError:
-            return Audit(name, faults=["The race's definition was edited: it is no longer JSON."])
-        report = Audit(race["name"])
-        main = _Auditor(database, race["name"])
-        for auditor in chain([main], (_Auditor(database, each["name"]) for each in validations)):
-            prefix = "" if auditor is main else f"{auditor.race['name']}: "
-            report.faults += [prefix + fault for fault in auditor.check()]
-            report.runs += auditor.race["heads"]["runs"].rows
-            report.comparisons += auditor.race["heads"]["comparisons"].rows
-    report.changes = [_change(event) for event in main.events if event["kind"] in ("options", "target")]
-    if rerun and report.ok:
-        from frace.results.rerunning import rerun_faults
-
-        chosen = random.sample(list(main.costs.items()), min(rerun, len(main.costs)))
-        stored_target = current_target(main.race, main.events)
-        report.faults = rerun_faults(main.state, dict(chosen), stored_target, target, jobs)
-        report.reruns = len(chosen)
-    if len(report.faults) > MOST_FAULTS:
-        report.faults[MOST_FAULTS:] = ["… and more."]
+def audit_of(database: Database, name: str) -> Audit:
+    """Of a race and its validations."""
+    try:
+        race = find(database, name)
+        family = [race, *race.children()]
+    except json.JSONDecodeError:
+        return Audit(name, faults=["The race's definition was edited: it is no longer JSON."])
+    report = Audit(race.name)
+    for each in family:
+        auditor = _Auditor(database, each.id)
+        report.faults += [fault if each is race else f"{each.name}: {fault}" for fault in auditor.check()]
+        report.runs += auditor.race.heads["runs"].rows
+        report.comparisons += auditor.race.heads["comparisons"].rows
+    if report.ok:
+        report.changes = [words for event in race.events if (words := told_in_words(event))]
     return report
 
 
 class _Auditor:
-    state: RaceState
-
-    def __init__(self, database: Database, name: str):
-        self._database = database
+    def __init__(self, database: Database, race_id: int):
         self._faults: list[str] = []
-        self.events: list[Record] = []
-        self.costs: dict[Run, float | None] = {}  # of the runs that ended with a cost
         # One snapshot of all that a live driver may change; the ledgers up to its heads never do.
         with database.read() as connection:
-            self.race = queries.race(connection, name) or {}
-            self._standings = queries.standings(connection, self.race["id"])
+            (record,) = queries.races(connection, id=race_id)
+            self.race = typed(database, record)
+            self._placings = list(map(Placing._make, queries.standings(connection, race_id)))
             for table in schema.LEDGERS:
-                if extra := ledger.count_extra(
-                    connection, table, self.race["id"], self.race["heads"][table.name]
-                ):
+                if extra := ledger.count_extra(connection, table, race_id, self.race.heads[table.name]):
                     self._faults.append(
                         f"The {table.name} have {counted(extra, 'extra row')}, which no driver stored."
                     )
@@ -112,76 +97,144 @@ class _Auditor:
 
     def _check(self) -> None:
         race = self.race
-        self.events = [
-            {"step": step, "at": at, "kind": kind, "detail": json.loads(detail)}
-            for step, at, kind, detail in self._verified(schema.events)
-        ]
-        if self.events[0]["detail"]["definition"] != digest(
-            {key: race[key] for key in ("target", "space", "options")}
-        ):
+        list(self._pages(schema.events))
+        if race.events[0].detail["definition"] != digest(race.first):
             self._faults.append("The race's definition was edited: it does not match its hash.")
             return
-        self.state = RaceState(Definition.from_stored(race))
-        self._record_runs()
-        self._add(comparison_faults(self._replay(), self._verified(schema.comparisons)))
-        self._add(candidate_faults(self.state, self._verified(schema.candidates)))
-        for number, row in enumerate(self._verified(schema.blocks), 1):
-            if row != rows.block_row(self.state.blocks[number]):
-                self._faults.append(
-                    f"Block {number} is not the instance and seed that the race's seed gives."
-                )
-        self._add(self._ending_faults())
+        replay, judge = Replay(race, self._pages), Judge(race.options)
+        self._history, is_f_race = (
+            replay.history,
+            race.options.objective == "rank" and not race.options.samples,
+        )
+        for step in replay.steps():
+            self._add(comparison_faults(judge, self._history, step, may_spare=not is_f_race))
+            self._add(self._claim_faults(step))
+            replay.history.apply(step)
+            if self._history.steps == race.summary.step:  # the standings may be a few steps behind
+                self._add(self._standing_faults())
+        for faults in (
+            self._candidate_faults(),
+            self._block_faults(),
+            self._run_faults(replay),
+            self._ending_faults(),
+        ):
+            self._add(faults)
 
-    def _record_runs(self) -> None:
-        record, settled, costs = self.state.record, self.state.unused, self.costs
-        candidates, blocks = (self.race["heads"][name].rows for name in ("candidates", "blocks"))
-        for candidate, block, status, cost, _, _, _ in self._verified(schema.runs):
-            run = (candidate, block)
-            if run in settled or not (1 <= candidate <= candidates and 1 <= block <= blocks):
-                self._faults.append(f"There is an extra run of candidate {candidate} on block {block}.")
-            record(run, status, cost)
-            if cost is not None:
-                costs[run] = cost
+    def _claim_faults(self, step: Step) -> Iterator[str]:
+        """What no test can repeat must still have its grounds."""
+        observed = self._history.observed
+        for number, made in enumerate(step.comparisons, len(self._history.comparisons) + 1):
+            if (
+                made.test == "rejected"
+                and not np.isin(made.eliminated, observed.candidate[observed.having("rejected")]).all()
+            ):
+                yield f"Comparison {number} removes a candidate that the target did not reject."
+            if made.test == "screening" and not self.race.options.samples:
+                yield f"Comparison {number} is no test, though the race covers a grid."
 
-    def _replay(self) -> Iterator[Comparison]:
-        # The standings may be a few steps behind the runs, so they are checked on the way.
-        yield from self.state.replay(self.events, until=self.race["step"])
-        self._add(self._standing_faults())
-        yield from self.state.advance()
+    def _candidate_faults(self) -> Iterator[str]:
+        space, stored = self.race.definition.space, self._history.candidates
+        expected = map(self._legal, stored) if self.race.options.samples else space.grid()
+        for number, (legal, found) in enumerate(zip_longest(expected, stored), 1):
+            if legal != found:
+                yield f"Candidate {number} is stored as {found!s:.100}, which its space does not give."
+
+    def _legal(self, candidate: dict) -> dict | None:
+        try:
+            return self.race.definition.space.checked(candidate)
+        except InputError:
+            return None
+
+    def _block_faults(self) -> Iterator[str]:
+        blocks = self.race.definition.blocks
+        for number, (instance, seed) in enumerate(chain.from_iterable(self._pages(schema.blocks)), 1):
+            if (placeless(json.loads(instance)), seed) != (
+                placeless(blocks[number].instance),
+                blocks[number].seed,
+            ):
+                yield f"Block {number} is not the instance and seed that the race's seed gives."
+
+    def _run_faults(self, replay: Replay) -> Iterator[str]:
+        runs, history = replay.runs, self._history
+        of = np.array(runs.trial, int)
+        _, candidates, blocks, limits = (column[of - 1] for column in history.trials)
+        cutoffs = np.nan_to_num(np.array(runs.cutoff, float), nan=math.inf)
+        strays = (candidates != runs.candidate) | (blocks != runs.block) | (limits != cutoffs)
+        is_last = replay.last_run[of] == np.arange(len(of))
+        repeated = [n for n in np.flatnonzero(~is_last).tolist() if runs.status[n] != "failed"]
+        for n in [*np.flatnonzero(strays).tolist(), *repeated]:
+            yield f"There is an extra run of candidate {runs.candidate[n]} on block {runs.block[n]}."
+        taken = np.zeros(history.trial_count + 1, bool)
+        taken[history.observed.trial] = True
+        # A live driver may have taken an open trial since.
+        for n in np.flatnonzero(
+            (np.array(runs.used, bool) != (is_last & taken[of])) & (of <= history.taken)
+        ).tolist():
+            yield f"Stored run {n + 1} was edited: the race has {'not ' * bool(runs.used[n])}used it."
 
     def _standing_faults(self) -> Iterator[str]:
-        summary, standings = summarise(self.state)
-        for key, value in summary.items():
-            if key != "stop_reason" and self.race[key] != value:
-                yield f"The summary has {key} {self.race[key]}, but the runs give {value}."
+        totals, placings = summarise(self._history, self.race.options)
+        migrated = totals.step <= self.race.heads["steps"].migrated
+        for key, value in totals._asdict().items():
+            if key != "runs_left" and not agree(value, stored := getattr(self.race.summary, key)):
+                yield f"The summary has {key} {stored}, but the runs give {value}."
                 return
-        for expected, found in zip_longest(sorted(standings), self._standings, fillvalue=()):
-            if expected != found and not (expected and found and all(map(agree, expected, found))):
-                yield f"The standing of candidate {(expected or found)[0]} is not what the runs give."
+        if len(placings) != len(self._placings):
+            yield "The standings do not list every candidate once."
+        for expected, found in zip(sorted(placings), self._placings, strict=False):
+            if expected != found and not all(
+                map(_close, _as_in_format_1(expected, found) if migrated else expected, found)
+            ):
+                yield f"The standing of candidate {expected.candidate} is not what the runs give."
                 return
 
     def _ending_faults(self) -> Iterator[str]:
-        state, budget = self.state, self.state.definition.options.budget
-        if (self.race["status"] == "finished") == bool(state.needed):
-            yield f"The race is stored as {self.race['status']}, but its runs say otherwise."
-        if budget is not None and len(state.told_costs) + len(state.unused) > budget:
-            yield f"There are more runs than the budget of {budget:,} allows."
+        history, options = self._history, self.race.options
+        if (self.race.status == "finished") != (history.last.stop_reason is not None):
+            yield f"The race is stored as {self.race.status}, but its steps say otherwise."
+        if not 1 <= self.race.summary.step <= history.steps:
+            yield "The summary is of no step of the race."
+        if history.committed > (options.budget or math.inf):
+            yield f"There are more runs than the budget of {options.budget:,} allows."
+        if options.objective == "time" and history.spent > (options.time_budget or math.inf) * (1 + 1e-9):
+            yield f"The runs took more than the time budget of {options.time_budget:g} allows."
+        if options.objective == "rank" and options.eliminate and not options.samples:
+            yield from self._f_race_faults()
 
-    def _verified(self, table: Any) -> Iterator[Row]:
-        head = self.race["heads"][table.name]
-        stored = ledger.read(self._database, table, self.race["id"], head.rows)
-        return ledger.verified(stored, table, head, self._faults)
+    def _f_race_faults(self) -> Iterator[str]:
+        """From block `min_runs` on, a test of all survivors follows each block."""
+        history, block = self._history, self.race.options.min_runs
+        survivors = list(range(1, len(history.candidates) + 1))
+        for number, made in enumerate(history.comparisons, 1):
+            if made.test in RANK_TESTS:
+                if (made.candidates, made.blocks) != (survivors, range(1, block + 1)):
+                    yield f"Comparison {number} is not of all survivors on all blocks."
+                block += 1
+            if leaving := set(made.eliminated):
+                survivors = [each for each in survivors if each not in leaving]
+        if len(survivors) > 1 and history.observed.block.max(initial=0) >= block:
+            yield f"The runs lead to a comparison after block {block}, which is not stored."
+
+    def _pages(self, table: sa.Table) -> Iterator[list[Row]]:
+        race = self.race
+        return ledger.verified(race.database, table, race.id, race.heads[table.name], self._faults)
 
     def _add(self, faults: Iterator[str]) -> None:
         self._faults += list(islice(faults, MOST_FAULTS))
 
 
-def _change(event: Record) -> str:
-    detail = event["detail"]
-    if event["kind"] == "target":
-        what = (
-            f"a changed target was accepted (fingerprint {detail['previous']}, then {detail['fingerprint']})"
-        )
-    else:
-        what = " and ".join(f"{key} was set to {value}" for key, value in detail.items())
-    return f"At {event['at']}, after step {event['step']}, {what}."
+def _close(expected: object, found: object) -> bool:
+    """A mean near zero depends on the order of its sum."""
+    return agree(expected, found) or (
+        isinstance(expected, float) and isinstance(found, float) and abs(expected - found) < 1e-13
+    )
+
+
+def _as_in_format_1(expected: Placing, found: Placing) -> Placing:
+    """It ranked and ordered those who had left by what its policy remembered, and its sums could overflow."""
+    overflowed = found.mean is not None and math.isinf(found.mean) and abs(expected.mean or 0) > 1e300
+    return expected._replace(
+        mean_rank=found.mean_rank,
+        place=expected.place if expected.survivor and expected.runs else found.place,
+        mean=found.mean if overflowed else expected.mean,
+    )

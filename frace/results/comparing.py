@@ -5,13 +5,13 @@ from itertools import combinations
 
 import numpy as np
 
-from frace.database import command_line, find, opened
 from frace.errors import InputError
-from frace.racing.policy import Floats
+from frace.racing.records import Floats
 from frace.racing.statistics import wilcoxon
 from frace.results import contrasts
-from frace.results.entrants import Entrant, validated, winners
+from frace.results.entrants import Entrant, validated_entrants, winners
 from frace.results.validation import CONFIDENCE
+from frace.stored import command_line, find, opened
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
@@ -55,12 +55,10 @@ def compare(*names: str, db: Location = None, own: bool = False, confidence: flo
                 "One race alone is compared on its fresh runs. Leave out --own, or name another."
             )
         race = find(database, names[0])
-        entrants = validated(database, race)
+        entrants = validated_entrants(race)
         if len(entrants) < 2:
-            more = command_line(database, "validate", race["name"], "--top", "3")
-            raise InputError(
-                f"There is nothing to compare {race['name']!r} with. Name another race, or: {more}"
-            )
+            more = command_line(database, "validate", race.name, "--top", "3")
+            raise InputError(f"There is nothing to compare {race.name!r} with. Name another race, or: {more}")
     cut = [f"Only the first {MOST_ENTRANTS} validations are compared."] * (len(entrants) > MOST_ENTRANTS)
     return between(entrants[:MOST_ENTRANTS], confidence, cut)
 
@@ -79,16 +77,16 @@ def between(entrants: list[Entrant], confidence: float, notes: list[str]) -> Com
     kind = _kind(entrants)
     notes = [KINDS[kind], *notes, *(note for each in entrants for note in _cautions(each))]
     figures = [each.figures for each in entrants]
-    return Compared(race["problem"], race["options"]["maximize"], kind, confidence, figures, pairs, notes)
+    return Compared(race.problem, race.options.maximize, kind, confidence, figures, pairs, notes)
 
 
 def _check_alike(first: Entrant, second: Entrant) -> None:
-    if first.race["problem"] != second.race["problem"]:
+    if first.race.problem != second.race.problem:
         raise InputError(
-            f"{first.name!r} is on {first.race['problem']!r} and {second.name!r} on "
-            f"{second.race['problem']!r}, so their costs cannot be compared. Name races of one problem."
+            f"{first.name!r} is on {first.race.problem!r} and {second.name!r} on "
+            f"{second.race.problem!r}, so their costs cannot be compared. Name races of one problem."
         )
-    if first.race["options"]["maximize"] != second.race["options"]["maximize"]:
+    if first.race.options.maximize != second.race.options.maximize:
         raise InputError(
             f"One of {first.name!r} and {second.name!r} maximises and the other minimises. "
             "Name races of one direction."
@@ -96,7 +94,7 @@ def _check_alike(first: Entrant, second: Entrant) -> None:
 
 
 def _pair(first: Entrant, second: Entrant, confidence: float) -> Record:
-    sign = -1 if first.race["options"]["maximize"] else 1
+    sign = -1 if first.race.options.maximize else 1
     samples = _on_common_instances(first, second)
     shared = [block for block in first.costs if block in second.costs]
     matched = first.costs_on(shared), second.costs_on(shared)
@@ -148,9 +146,9 @@ def _kind(entrants: list[Entrant]) -> str:
 
 def _cautions(entrant: Entrant) -> list[str]:
     notes = []
-    if entrant.race["status"] != "finished":
-        notes.append(f"{entrant.race['name']} is not finished, so its figures may change.")
-    if entrant.race["all_tied"]:
+    if entrant.race.status != "finished":
+        notes.append(f"{entrant.race.name} is not finished, so its figures may change.")
+    if entrant.race.summary.all_tied:
         notes.append(f"{entrant.name} has no true winner: all its candidates had the same costs.")
     if 2 * entrant.figures["capped"] >= len(entrant.runs):
         notes.append(f"Half or more of the runs of {entrant.name} were capped, which hides how bad they are.")

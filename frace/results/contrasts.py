@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, stats
 
-from frace.racing.policy import Floats
+from frace.racing.records import Floats
 
 MOST_VALUES = 1000  # a larger sample is stood in for by its quantiles, since shifts take every pair
 

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from frace.database import command_line, find
 from frace.errors import InputError
-from frace.racing.policy import Floats
-from frace.results.validation import counted_cost, is_capped, median_interval
-from frace_storage import Database, queries
+from frace.racing.records import Floats
+from frace.results.validation import counted_cost, is_capped, median_interval, validated
+from frace.stored import StoredRace, command_line, find
+from frace.stored.definition import placeless
+from frace_storage import Database
 from frace_storage.queries import Record
 
-Block = tuple[str, int]  # the instance as JSON, and the seed
+Pairing = tuple[str, int]  # what makes a block the same in two races: its instance as JSON, and its seed
 
 
 @dataclass(frozen=True)
@@ -21,25 +22,24 @@ class Entrant:
     """One candidate's runs in one stored race."""
 
     name: str
-    race: Record
+    race: StoredRace
     standing: Record
-    runs: dict[Block, Record]
+    runs: dict[Pairing, Record]
 
     @property
     def selected(self) -> bool:
         """Whether these very runs chose it, and so flatter it."""
-        return self.race["candidates"] > 1
+        return self.race.summary.candidates > 1
 
     @property
     def kind(self) -> str:
-        return "fresh" if self.race["options"]["fresh_seeds"] and not self.selected else "own"
+        return "fresh" if self.race.options.fresh_seeds and not self.selected else "own"
 
     @cached_property
-    def costs(self) -> dict[Block, float]:
-        maximize = self.race["options"]["maximize"]
-        return {block: counted_cost(run["cost"], maximize) for block, run in self.runs.items()}
+    def costs(self) -> dict[Pairing, float]:
+        return {block: counted_cost(self.race, run) for block, run in self.runs.items()}
 
-    def costs_on(self, blocks: list[Block]) -> Floats:
+    def costs_on(self, blocks: list[Pairing]) -> Floats:
         return np.array([self.costs[block] for block in blocks], dtype=float)
 
     @cached_property
@@ -60,33 +60,26 @@ class Entrant:
         }
 
 
-def entrant(database: Database, race: Record, standing: Record, name: str) -> Entrant:
-    stored = queries.runs(database, race, candidate=standing["candidate"])
-    # A retry follows its failed attempt, and so replaces it.
-    runs = {(json.dumps(run["instance"], sort_keys=True), run["seed"]): run for run in stored if run["used"]}
+def entrant(race: StoredRace, standing: Record, name: str) -> Entrant:
+    stored = (run for run in race.runs(candidate=standing["candidate"]) if run["used"])
+    # A run that was capped may have been made again, with a higher limit.
+    runs = {(json.dumps(placeless(run["instance"]), sort_keys=True), run["seed"]): run for run in stored}
     return Entrant(name, race, standing, runs)
 
 
-def validated(database: Database, race: Record) -> list[Entrant]:
+def validated_entrants(race: StoredRace) -> list[Entrant]:
     """A race's candidates that have fresh runs, best in the race first, then its baselines."""
-    with database.read() as connection:
-        places = {row[0]: row[1] for row in queries.standings(connection, race["id"])}
-        children = [
-            (child, queries.best(connection, child["name"], 1)[0])
-            for child in queries.children(connection, race["id"])
-        ]
-    children.sort(key=lambda pair: places.get(pair[0]["parent_candidate"], len(places) + 1))
-    return [entrant(database, child, only, child["name"]) for child, only in children if only["runs"]]
+    return [entrant(child, only, child.name) for child, only, _ in validated(race)]
 
 
 def winners(database: Database, names: tuple[str, ...], *, own: bool) -> tuple[list[Entrant], list[str]]:
     """The races' winners, with notes. Runs that chose a winner are never set against fresh ones."""
-    races = {race["id"]: race for race in (find(database, name) for name in names)}.values()
-    first = [_winner(database, race) for race in races]
-    later = [each if own else _on_fresh_runs(database, each) for each in first]
+    races = {race.id: race for race in (find(database, name) for name in names)}.values()
+    first = [_winner(race) for race in races]
+    later = [each if own else _on_fresh_runs(each) for each in first]
     flattered = [each for each in later if each.selected]
     if not flattered:
-        return list({each.race["id"]: each for each in later}.values()), []
+        return list({each.race.id: each for each in later}.values()), []
     fix = "; ".join(command_line(database, "validate", each.name) for each in flattered)
     if fresh := [each.name for each in first if each.kind == "fresh"]:
         cause = f"{fresh[0]!r} has fresh runs only, and the runs of {flattered[0].name!r} favour its winner."
@@ -94,20 +87,18 @@ def winners(database: Database, names: tuple[str, ...], *, own: bool) -> tuple[l
     return first, [] if own else [f"For figures on fresh runs, first: {fix}"]
 
 
-def _winner(database: Database, race: Record) -> Entrant:
-    with database.read() as connection:
-        (best,) = queries.best(connection, race["name"], 1)
-    if not (best["runs"] and best["survivor"]):
-        reason = race["stop_reason"] or "it has no results yet"
-        raise InputError(f"The race {race['name']!r} has no winner to compare: {reason}.")
-    return entrant(database, race, best, race["name"])
+def _winner(race: StoredRace) -> Entrant:
+    (best,) = race.standings(1)
+    if not (best["finished"] and best["survivor"]):
+        reason = race.summary.stop_reason or "it has no results yet"
+        raise InputError(f"The race {race.name!r} has no winner to compare: {reason}.")
+    return entrant(race, best, race.name)
 
 
-def _on_fresh_runs(database: Database, winner: Entrant) -> Entrant:
+def _on_fresh_runs(winner: Entrant) -> Entrant:
     if not winner.standing["fresh_runs"]:
         return winner
-    with database.read() as connection:
-        children = queries.children(connection, winner.race["id"])
-        (child,) = (each for each in children if each["parent_candidate"] == winner.standing["candidate"])
-        (only,) = queries.best(connection, child["name"], 1)
-    return entrant(database, child, only, winner.name)
+    (child,) = (
+        each for each in winner.race.children() if each.parent_candidate == winner.standing["candidate"]
+    )
+    return entrant(child, child.standings(1)[0], winner.name)

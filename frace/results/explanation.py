@@ -1,14 +1,23 @@
 """Why a candidate left its race, or is still in it."""
 
-from frace.database import find, opened
-from frace.racing.tuning.reasons import REASONS
+from frace.racing.records import Comparison
 from frace.results.listing import check_candidate
-from frace.results.words import counted, number, settings
-from frace_storage import queries
+from frace.stored import StoredRace, find, opened, rows
+from frace.words import counted, number, settings
+from frace_storage import ledger, queries, schema
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
-EVIDENCE = ("comparison", "block", "test", "statistic", "p_value", "critical_difference")
+# What the decisions mean that are no significance test.
+REASONS = {
+    "screening": (
+        "A model fitted to the runs of many candidates did not place it among the leaders; this is an "
+        "estimate, not a significance test. Scores are the model's estimates, and lower is better."
+    ),
+    "rejected": "The target itself rejected it, so no test was needed.",
+    "outrun": "It had already taken far more effort than the best on the same blocks, so no test was made.",
+}
+SCORES = {"friedman": "rank sum", "wilcoxon": "rank sum", "t-test": "mean", "outrun": "mean"}
 
 
 def why(name: str, candidate: int, *, db: Location = None) -> Record:
@@ -16,86 +25,130 @@ def why(name: str, candidate: int, *, db: Location = None) -> Record:
     with opened(db) as database:
         race = find(database, name)
         check_candidate(race, candidate)
-        with database.read() as connection:
-            (standing,) = queries.best(connection, race["name"], candidate=candidate)
-            eliminated_in = queries.standings(connection, race["id"], candidate)[0][-1]
-            latest = eliminated_in or (standing["survivor"] and race["heads"]["comparisons"].rows)
-            comparison = queries.comparison(connection, race["id"], latest) if latest else None
-            if comparison and not eliminated_in and candidate not in comparison["candidates"]:
-                comparison = None
-            against = comparison and comparison["best"]
-            rival = queries.best(connection, race["name"], candidate=against) if against else []
-    answer = {key: standing[key] for key in ("race", "candidate", "params", "survivor", "place", "runs")}
-    answer |= _evidence(comparison, candidate) | {"against_params": rival[0]["params"] if rival else None}
-    return answer | {"explanation": " ".join([_fate(answer, race), *_grounds(answer, race)])}
+        (standing,) = race.standings(candidate=candidate)
+        position, made = _deciding(race, candidate)
+        rival = race.standings(candidate=made.best) if made and made.best else []
+        keys = ("race", "candidate", "params", "survivor", "place", "runs", "capped")
+        answer = {key: standing[key] for key in keys} | {"comparison": position}
+        answer |= _evidence(race, made, candidate) | {"against_params": rival[0]["params"] if rival else None}
+        words = [_fate(answer, race, standing["finished"]), *_grounds(answer, race), *_capping(answer)]
+    return answer | {"explanation": " ".join(words)}
 
 
-def _evidence(comparison: Record | None, candidate: int) -> Record:
-    comparison = comparison or {}
-    scores = dict(zip(comparison.get("candidates", ()), comparison.get("scores", ()), strict=True))
-    own, theirs = scores.get(candidate), scores.get(comparison.get("best"))
-    return {key: comparison.get(key) for key in EVIDENCE} | {
+def _deciding(race: StoredRace, candidate: int) -> tuple[int | None, Comparison | None]:
+    """The comparison that removed it or, for a survivor, the latest if that judged it."""
+    with race.database.read() as connection:
+        left_in = queries.eliminated_in(connection, race.id, candidate)
+    position = left_in or race.heads["comparisons"].rows
+    for row in ledger.read(race.database, schema.comparisons, race.id, position, after=max(position - 1, 0)):
+        made = rows.comparison(row[2:])
+        if left_in or (candidate in made.candidates and candidate not in made.eliminated):
+            return position, made
+    return None, None
+
+
+def _evidence(race: StoredRace, made: Comparison | None, candidate: int) -> Record:
+    made = made or Comparison("", [], None, [], [], [])
+    scores = dict(zip(made.candidates, made.scores, strict=True))
+    own, theirs = scores.get(candidate), scores.get(made.best or 0)
+    margin = None if own is None or theirs is None else 0.0 if own == theirs else own - theirs
+    if own is not None and theirs is not None and SCORES.get(made.test) == "mean":
+        own, theirs = race.objective.sign * own, race.objective.sign * theirs
+    critical = made.margins[made.candidates.index(candidate)] if made.margins else made.critical_difference
+    return {
+        "block": made.blocks[-1] if made.blocks else None,
+        "blocks": len(made.blocks),
+        "test": made.test or None,
+        "statistic": made.statistic,
+        "p_value": made.p_value,
+        "critical_difference": critical,
         "compared": len(scores),
-        "against": comparison.get("best"),
+        "against": made.best,
         "score": own,
         "against_score": theirs,
-        "margin": None if own is None or theirs is None else own - theirs,
+        "margin": margin,
     }
 
 
-def _fate(answer: Record, race: Record) -> str:
+def _fate(answer: Record, race: StoredRace, finished: int) -> str:
     who = f"Candidate {answer['candidate']} ({settings(answer['params'])})"
-    runs = counted(answer["runs"], "run")
+    runs, summary, options = counted(answer["runs"], "run"), race.summary, race.options
     if not answer["survivor"]:
-        if answer["comparison"] is None:
-            return f"{who} is out of the race after {runs}."
-        return f"{who} was eliminated after block {answer['block']}, in comparison {answer['comparison']}."
-    if not race["stop_reason"]:
+        when = runs if options.samples else f"block {answer['block']}"
+        return f"{who} was eliminated after {when}, in comparison {answer['comparison']}."
+    if not summary.stop_reason:
         return f"{who} is still in the race, in place {answer['place']} after {runs}."
-    ending = f"The race stopped because {race['stop_reason']}."
-    if race["all_tied"]:
+    ending = f"The race stopped because {summary.stop_reason}."
+    if not finished:
+        return f"{who} survived, but none of its {runs} finished. {ending}"
+    if summary.all_tied:
         return f"{who} survived, but the costs could not tell any candidates apart. {ending}"
     if answer["place"] > 1:
-        return f"{who} survived all its {runs}, in place {answer['place']} of {race['survivors']}. {ending}"
-    merit = "lowest rank sum" if race["options"]["budget"] is None else "best estimate from all runs"
-    among = f", with the {merit} among {race['survivors']} survivors" if race["survivors"] > 1 else ""
+        return f"{who} survived all its {runs}, in place {answer['place']} of {summary.survivors}. {ending}"
+    by_objective = "lowest rank sum" if options.objective == "rank" else "best mean"
+    merit = "best estimate from all runs" if options.samples else by_objective
+    among = f", with the {merit} among {summary.survivors} survivors" if summary.survivors > 1 else ""
     return f"{who} won after {runs}{among}. {ending}"
 
 
-def _grounds(answer: Record, race: Record) -> list[str]:
-    test = answer["test"]
+def _grounds(answer: Record, race: StoredRace) -> list[str]:
+    test, level = answer["test"], 1 - race.options.confidence
     if test is None:
         return ["No comparison has judged it."]
-    if test == "rejected":
-        return ["The target itself rejected it, so no test was needed."]
-    if test not in ("friedman", "wilcoxon"):
-        return [REASONS.get(test, f"The decision was of the kind {test!r}."), *_margin(answer, "score")]
-    if answer["p_value"] is None:
+    if test == "screening" and answer["survivor"]:
+        return [
+            "A model fitted to all runs placed it among the leaders; lower scores are better.",
+            *_margin(answer),
+        ]
+    if test == "outrun":
+        factor, blocks = number(answer["statistic"]), counted(answer["blocks"], "block")
+        rule = f"On {blocks}, a mean over {factor} times the best's eliminates."
+        return [*[REASONS[test]] * (not answer["survivor"]), *_margin(answer), rule]
+    if test == "t-test":
+        grounds = [
+            f"Paired t-tests on {counted(answer['blocks'], 'block')} set each survivor against the best."
+        ]
+    elif test not in SCORES:
+        return [REASONS.get(test, f"The decision was of the kind {test!r}."), *_margin(answer)]
+    elif answer["p_value"] is None:
         return ["Every block was a tie, so no test could be made."]
-    level = 1 - race["options"]["confidence"]
-    named = (
-        f"Friedman's test of {answer['compared']:,} survivors"
-        if test == "friedman"
-        else "The signed-rank test"
-    )
-    p = f"p = {answer['p_value']:.3g}" if answer["p_value"] else "p < 1e-300"
-    verdict = "below" if answer["p_value"] < level else "not below"
-    grounds = [f"{named} on {answer['block']} blocks gave {p}, {verdict} {level:.3g}."]
-    grounds += _margin(answer, "rank sum")
-    if answer["critical_difference"] is not None:
+    else:
+        named = (
+            f"Friedman's test of {answer['compared']:,} survivors"
+            if test == "friedman"
+            else "The signed-rank test"
+        )
+        p = f"p = {answer['p_value']:.3g}" if answer["p_value"] else "p < 1e-300"
+        verdict = "below" if answer["p_value"] < level else "not below"
+        grounds = [f"{named} on {counted(answer['blocks'], 'block')} gave {p}, {verdict} {level:.3g}."]
+    grounds += _margin(answer)
+    if answer["critical_difference"] is not None and (
+        test != "t-test" or answer["against"] != answer["candidate"]
+    ):
         grounds.append(f"A margin above {number(answer['critical_difference'])} eliminates.")
     if test == "wilcoxon" and not answer["survivor"]:
         grounds.append("That test weighs the sizes of the differences, and they went against it.")
     return grounds
 
 
-def _margin(answer: Record, score: str) -> list[str]:
+def _margin(answer: Record) -> list[str]:
+    score = SCORES.get(answer["test"], "score")
     if answer["margin"] is None:
         return []
     if answer["against"] == answer["candidate"]:
         return [f"It was the best there, with a {score} of {number(answer['score'])}."]
     rival = f" ({settings(answer['against_params'])})" if answer["against_params"] is not None else ""
+    bound = "at least " * bool(answer["capped"] and score == "mean")
     return [
-        f"Its {score} was {number(answer['score'])}, against {number(answer['against_score'])} for the best, "
-        f"candidate {answer['against']}{rival}: a margin of {number(answer['margin'])}."
+        f"Its {score} was {bound}{number(answer['score'])}, against {number(answer['against_score'])} for "
+        f"the best, candidate {answer['against']}{rival}: a margin of {bound}{number(answer['margin'])}."
+    ]
+
+
+def _capping(answer: Record) -> list[str]:
+    if not answer["capped"]:
+        return []
+    return [
+        f"Of its {counted(answer['runs'], 'run')}, {answer['capped']:,} reached a limit below the cutoff and "
+        "were capped. Each counts as needing at least that limit, which can only flatter the candidate."
     ]

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, islice
 
-from frace.database import find, opened
 from frace.errors import InputError, choose
+from frace.stored import StoredRace, find, opened, stored_races
 from frace_storage import Database, locks, queries
 from frace_storage.location import Location
 from frace_storage.queries import Record
@@ -14,36 +15,37 @@ from frace_storage.queries import Record
 def races(*, db: Location = None, validations: bool = False) -> list[Record]:
     """Every race, oldest first. With `validations`, the races that hold fresh runs as well."""
     with opened(db) as database:
-        with database.read() as connection:
-            found = queries.races(connection) if validations else queries.children(connection, None)
-        return [overview(database, race) for race in found]
+        return list(
+            map(overview, stored_races(database) if validations else stored_races(database, parent_id=None))
+        )
 
 
-def overview(database: Database, race: Record) -> Record:
+def overview(race: StoredRace) -> Record:
+    summary = race.summary
     return {
-        "name": race["name"],
-        "status": status(database, race),
-        "target": race["target"]["kind"],
-        "problem": race["problem"],
-        "candidates": race["candidates"],
-        "survivors": race["survivors"],
-        "blocks": race["blocks"],
-        "runs": race["total_runs"],
-        "stored_runs": race["heads"]["runs"].rows,
-        "runs_left": race["runs_left"],
-        "created_at": race["created_at"],
+        "name": race.name,
+        "status": status(race),
+        "target": race.first["target"]["kind"],
+        "problem": race.problem,
+        "candidates": summary.candidates,
+        "survivors": summary.survivors,
+        "blocks": summary.blocks,
+        "runs": summary.total_runs,
+        "stored_runs": race.heads["runs"].rows,
+        "runs_left": summary.runs_left,
+        "created_at": race.created_at,
     }
 
 
-def status(database: Database, race: Record) -> str:
+def status(race: StoredRace) -> str:
     """finished, running, interrupted or failed."""
-    if race["status"] == "finished":
+    if race.status == "finished":
         return "finished"
-    if locks.is_held(database, race["name"]):
+    if locks.is_held(race.database, race.name):
         return "running"
     # It may have finished, and let go of its lock, since it was read.
-    with database.read() as connection:
-        stored = queries.status(connection, race["id"])
+    with race.database.read() as connection:
+        stored = queries.status(connection, race.id)
     return stored if stored in ("finished", "failed") else "interrupted"
 
 
@@ -66,9 +68,7 @@ def best(
             return _winners(database, wanted, top)
         if wanted:
             raise InputError("The filters choose among races. Leave out either them or the race's name.")
-        race = find(database, name)
-        with database.read() as connection:
-            return queries.best(connection, race["name"], top)
+        return find(database, name).standings(top)
 
 
 def runs(
@@ -84,48 +84,44 @@ def runs(
 
     def stream() -> Iterator[Record]:
         with opened(db) as database:
-            yield from queries.runs(database, race, candidate=candidate, after=after, limit=limit)
+            yield from replace(race, database=database).runs(candidate=candidate, after=after, limit=limit)
 
     return stream()
 
 
-def check_candidate(race: Record, candidate: int) -> None:
-    if not 1 <= candidate <= race["candidates"]:
-        raise InputError(f"{race['name']!r} has candidates 1 to {race['candidates']}, and no {candidate}.")
+def check_candidate(race: StoredRace, candidate: int) -> None:
+    if not 1 <= candidate <= race.summary.candidates:
+        raise InputError(f"{race.name!r} has candidates 1 to {race.summary.candidates}, and no {candidate}.")
 
 
 def _winners(database: Database, filters: dict[str, str], top: int | None) -> list[Record]:
-    with database.read() as connection:
-        found = [
-            (race, queries.best(connection, race["name"], 1)[0])
-            for race in queries.children(connection, None)
-        ]
+    found = [(race, race.standings(1)[0]) for race in stored_races(database, parent_id=None)]
     for key, value in filters.items():
         value = choose(key, value, _known(key, [race for race, _ in found]))
         found = [(race, winner) for race, winner in found if value in _labels(key, race)]
     found = sorted(
-        ((race, winner) for race, winner in found if winner["runs"] and winner["survivor"]), key=_order
+        ((race, winner) for race, winner in found if winner["finished"] and winner["survivor"]), key=_order
     )
     return [
-        winner | {"problem": race["problem"], "status": status(database, race)}
-        for _, group in groupby(found, lambda pair: pair[0]["problem"])
+        winner | {"problem": race.problem, "status": status(race)}
+        for _, group in groupby(found, lambda pair: pair[0].problem)
         for race, winner in islice(group, top)
     ]
 
 
-def _labels(key: str, race: Record) -> list[str]:
-    labels = [race["target"].get(key), race["problem"] if key == "problem" else None]
+def _labels(key: str, race: StoredRace) -> list[str]:
+    labels = [race.first["target"].get(key), race.problem if key == "problem" else None]
     return [label for label in labels if isinstance(label, str)]
 
 
-def _known(key: str, found: list[Record]) -> list[str]:
+def _known(key: str, found: list[StoredRace]) -> list[str]:
     """A name that nobody has raced yet matches nothing, but is no mistake."""
     from frace.targets.aos import NAMES
 
     return list(dict.fromkeys([*(label for race in found for label in _labels(key, race)), *NAMES[key]]))
 
 
-def _order(pair: tuple[Record, Record]) -> tuple[str, bool, float]:
+def _order(pair: tuple[StoredRace, Record]) -> tuple[str, bool, float]:
     race, winner = pair
-    maximize, median = race["options"]["maximize"], winner["median"]
-    return race["problem"], maximize, math.inf if median is None else -median if maximize else median
+    maximize, median = race.first["options"]["maximize"], winner["median"]
+    return race.problem, maximize, math.inf if median is None else -median if maximize else median

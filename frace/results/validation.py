@@ -5,9 +5,7 @@ import math
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
-from frace.database import find, opened
-from frace.results.listing import runs
-from frace_storage import queries
+from frace.stored import StoredRace, find, opened
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
@@ -20,18 +18,22 @@ def validation(name: str, *, db: Location = None) -> list[Record]:
     """One row per validated candidate, best in the race first, then the baselines. Nothing is run."""
     with opened(db) as database:
         race = find(database, name)
-        with database.read() as connection:
-            entrants = [
-                (
-                    child,
-                    queries.best(connection, child["name"])[0],
-                    child["parent_candidate"]
-                    and queries.best(connection, race["name"], candidate=child["parent_candidate"])[0],
-                )
-                for child in queries.children(connection, race["id"])
-            ]
-    entrants.sort(key=lambda entrant: entrant[2]["place"] if entrant[2] else math.inf)
-    return [_row(child, fresh, own or {}, db) for child, fresh, own in entrants if fresh["runs"]]
+        return [_row(child, fresh, own) for child, fresh, own in validated(race)]
+
+
+def validated(race: StoredRace) -> list[tuple[StoredRace, Record, Record]]:
+    """The validations that have runs, each with its only standing and, unless a baseline, the race's own."""
+    found = [
+        (
+            child,
+            child.standings(1)[0],
+            race.standings(candidate=child.parent_candidate)[0] if child.parent_candidate else {},
+        )
+        for child in race.children()
+    ]
+    return sorted(
+        (each for each in found if each[1]["runs"]), key=lambda each: each[2].get("place", math.inf)
+    )
 
 
 def median_interval(costs: np.ndarray) -> Interval:
@@ -45,28 +47,32 @@ def mean_interval(costs: np.ndarray) -> Interval:
     """Student's t."""
     if len(costs) < 2 or not np.isfinite(costs).all():
         return None, None
-    half = stdtrit(len(costs) - 1, (1 + CONFIDENCE) / 2) * costs.std(ddof=1) / math.sqrt(len(costs))
-    return float(costs.mean() - half), float(costs.mean() + half)
+    scale = max(float(np.abs(costs).max()), 1.0)  # the squares of the largest floats would overflow
+    mean, spread = float((costs / scale).mean()), float((costs / scale).std(ddof=1))
+    half = float(stdtrit(len(costs) - 1, (1 + CONFIDENCE) / 2)) * spread / math.sqrt(len(costs))
+    return (mean - half) * scale, (mean + half) * scale
 
 
-def counted_cost(cost: float | None, maximize: bool) -> float:
-    """A stored cost as the standings count it: a run without one is the worst possible."""
-    return (-math.inf if maximize else math.inf) if cost is None or cost == math.inf else cost
+def counted_cost(race: StoredRace, run: Record) -> float:
+    """A run's cost as the standings count it, in the target's own terms. A capped run's is a lower bound."""
+    objective = race.objective
+    cost = objective.observe(run["status"], run["cost"], run["seconds"], run["cutoff"]).cost
+    return objective.sign * (math.inf if math.isnan(cost) else cost)
 
 
 def is_capped(run: Record) -> bool:
-    """Whether a run was cut off: by the race's timeout, or by the target's own cap."""
-    return run["status"] == "timeout" or (run["details"] or {}).get("solved") is False
+    """Whether a run was cut off: by the race's timeout or a limit, or by the target's own cap."""
+    return run["status"] in ("timeout", "capped") or (run["details"] or {}).get("solved") is False
 
 
-def _row(child: Record, fresh: Record, own: Record, db: Location) -> Record:
-    used = {run["block"]: run for run in runs(child["name"], db=db) if run["used"]}.values()
-    costs = np.array([counted_cost(run["cost"], child["options"]["maximize"]) for run in used])
+def _row(child: StoredRace, fresh: Record, own: Record) -> Record:
+    used = [run for run in child.runs() if run["used"]]
+    costs = np.array([counted_cost(child, run) for run in used])
     (median_low, median_high), (mean_low, mean_high) = median_interval(costs), mean_interval(costs)
     return {
-        "validation": child["name"],
-        "candidate": child["parent_candidate"],
-        "baseline": None if own else child["name"].rpartition("/")[2],
+        "validation": child.name,
+        "candidate": child.parent_candidate,
+        "baseline": None if own else child.name.rpartition("/")[2],
         "params": fresh["params"],
         "own_runs": own.get("runs"),
         "own_median": own.get("median"),

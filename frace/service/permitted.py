@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import frace
-from frace.database import opened
 from frace.errors import InputError, choose
 from frace.files import Setup
 from frace.files.racefile import read_race_file
 from frace.options import MAX_RUNS
-from frace.results.history import current_target, read
 from frace.service import limits
 from frace.service.child import ForbiddenError
+from frace.stored import find, opened
 from frace.targets import Target, restore, stored_form
 
 BUILT_IN = ("aos", "cmaes")
@@ -44,7 +43,7 @@ def from_file(folder: str | None, file: str) -> Setup:
 def target_of(name: str, db: str, folder: str | None, file: str | None = None) -> tuple[Target, str | None]:
     """A stored race's target, and the race file that gives it. What the database names is never loaded."""
     with opened(db) as database:
-        stored = current_target(*read(database, name))[0]
+        stored = find(database, name).target
     if stored["kind"] in BUILT_IN:
         return restore(stored), None
     if file is not None:

@@ -5,13 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import frace
-from frace.database import find
 from frace.errors import InputError, choose
-from frace.results.history import current_options, current_target, read
 from frace.results.listing import overview
 from frace.service import limits, permitted
 from frace.service.child import Settings, ask
 from frace.service.models import Launch, Resume
+from frace.stored import StoredRace, find, stored_races
 from frace_storage import Database, queries, queue
 from frace_storage.queries import Record
 from frace_storage.queue import Entry
@@ -32,9 +31,8 @@ class Races:
             return choose("race", name, queries.race_names(connection))
 
     def all(self) -> list[Record]:
-        with self._database.read() as connection:
-            found, entries = queries.children(connection, None), queue.entries(connection)
-        return [self._progress(race, entries.get(race["name"])) for race in found]
+        entries, found = self._entries(), stored_races(self._database, parent_id=None)
+        return [self._progress(race, entries.get(race.name)) for race in found]
 
     def progress(self, name: str) -> Record:
         entry = self._entries().get(name)  # first: the race is finished before its entry goes
@@ -56,17 +54,17 @@ class Races:
 
     def resume(self, name: str, wanted: Resume) -> Record:
         self._check_room(wanted.jobs)
-        race, events = read(self._database, name)
+        race = find(self._database, name)
         request = wanted.given()
-        if current_target(race, events)[0]["kind"] not in permitted.BUILT_IN:
+        if race.target["kind"] not in permitted.BUILT_IN:
             request["file"] = ask(self.settings, "find_file", name=name)
         if wanted.on_error is not None:
             choose("on_error", wanted.on_error, ["stop", "worst"])
-        if current_options(race, events)["budget"] is None:
+        if not race.options.samples:
             if wanted.budget:
                 raise InputError("This race covers a whole grid and has no budget. Change max_runs instead.")
             if wanted.max_runs:
-                limits.check_size(race["survivors"], wanted.max_runs)
+                limits.check_size(race.summary.survivors, wanted.max_runs)
         progress = self.progress(name)
         if progress["status"] in ("queued", "running"):
             raise ConflictError(f"The race {name!r} is already {progress['status']}. Stop it first.")
@@ -94,9 +92,7 @@ class Races:
     def _accept(self, name: str, request: dict[str, Any]) -> Record:
         race = find(self._database, name)
         with self._database.write() as connection:
-            queue.add(
-                connection, race["id"], {key: each for key, each in request.items() if each is not None}
-            )
+            queue.add(connection, race.id, {key: each for key, each in request.items() if each is not None})
         self._wake()
         return self.progress(name)
 
@@ -115,12 +111,12 @@ class Races:
         if sum(entry.state == "queued" for entry in self._entries().values()) >= limits.QUEUED:
             raise ConflictError(f"The queue is full, with {limits.QUEUED:,} races. Wait, or stop some.")
 
-    def _progress(self, race: Record, entry: Entry | None) -> Record:
-        progress = overview(self._database, race)
+    def _progress(self, race: StoredRace, entry: Entry | None) -> Record:
+        progress = overview(race)
         status = progress["status"]
         if entry and status != "running":
             extension = entry.state == "queued" and entry.request.keys() & {"max_runs", "budget"}
             if status != "finished" or extension:
                 status = entry.state
         message = entry.message if entry and status != "running" else None
-        return progress | {"status": status, "stop_reason": race["stop_reason"], "message": message}
+        return progress | {"status": status, "stop_reason": race.summary.stop_reason, "message": message}

@@ -15,11 +15,11 @@ from fastapi.security import HTTPBearer
 
 import frace
 from frace.errors import FraceError, InputError
-from frace.plain import to_json
 from frace.service import limits, permitted
 from frace.service.child import ForbiddenError, ask
 from frace.service.models import Launch, Progress, Refusal, Resume, Runs
 from frace.service.races import ConflictError, Races
+from frace.strict_json import to_json
 from frace.targets.aos import NAMES
 from frace_storage import StorageError
 

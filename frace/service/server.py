@@ -11,13 +11,13 @@ from pathlib import Path
 
 import uvicorn
 
-from frace.database import opened
 from frace.errors import FraceError, InputError
 from frace.service.child import Settings
 from frace.service.guard import Guard
 from frace.service.races import Races
 from frace.service.routes import api
 from frace.service.runner import Runner
+from frace.stored import opened
 from frace.workers.start import count
 from frace_storage.location import Location
 

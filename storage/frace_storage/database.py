@@ -1,23 +1,29 @@
 """Opening a database, and transactions on it."""
 
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
 
-from frace_storage import schema
+from frace_storage import engines, schema
 from frace_storage.errors import RefusedError, StorageError
 from frace_storage.location import Location, label, to_url
 
-BUSY_SECONDS = 1.0  # Ctrl-C is not seen inside one of SQLite's own waits
 READ_PATIENCE = 30.0
 SET_UP_LOCK = 0x66726163
+# EXTRA also syncs the folder once the journal is gone, and macOS syncs to the disk itself only if asked.
+BEGIN_WRITING = [
+    "PRAGMA synchronous=EXTRA",
+    "PRAGMA fullfsync=ON",
+    "PRAGMA foreign_keys=ON",
+    "BEGIN EXCLUSIVE",  # with the whole lock taken first, nothing later can find the file busy
+]
 
 log = logging.getLogger("frace")
 
@@ -37,7 +43,8 @@ class Database:
             else None
         )
         self.label = label(location)
-        self.engine = self._sqlite_engine(self.path, create) if self.path else self._server_engine()
+        self.engine = engines.file(self.path, self.label, create) if self.path else engines.server(self.url)
+        self._unwritable: StorageError | None = None
         try:
             self._check_version(create)
         except BaseException:
@@ -67,9 +74,21 @@ class Database:
 
     def write(self, give_up: Callable[[], bool] = lambda: False) -> AbstractContextManager[sa.Connection]:
         """One durable transaction. It waits for other programs until `give_up` says otherwise."""
-        # With the whole lock taken first, nothing later in the transaction can find the file busy.
-        begin = ["PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON", "BEGIN EXCLUSIVE"]
-        return self._transaction(begin if self.path else [], give_up)
+        if self._unwritable:
+            raise self._unwritable
+        return self._transaction(BEGIN_WRITING if self.path else [], give_up)
+
+    def storable(self, text: str) -> str:
+        """The text, with what the server's encoding lacks spelt out."""
+        return text if text.isascii() else text.encode(self._codec, "backslashreplace").decode(self._codec)
+
+    @cached_property
+    def _codec(self) -> str:
+        if self.path:
+            return "utf-8"
+        with self.read() as connection:
+            encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        return "utf-8" if encoding in ("UTF8", "SQL_ASCII") else "ascii"
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -91,45 +110,54 @@ class Database:
             yield connection
             connection.commit()
 
-    def _sqlite_engine(self, path: Path, create: bool) -> sa.Engine:
-        if path.is_dir():
-            raise RefusedError(f"{self.label} is a folder. Name a database file with --db.")
-        if not create and not path.exists():
-            raise RefusedError(f"There is no database at {self.label}. Start a race, or name one with --db.")
-        if not path.parent.is_dir():
-            raise RefusedError(f"The folder of {self.label} does not exist. Create it first.")
-        # "rw" lets a reader roll back a crashed commit; SQLite falls back to reading where it must.
-        uri = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
-        return sa.create_engine(
-            self.url,
-            creator=lambda: sqlite3.connect(
-                uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            ),
-        )
-
-    def _server_engine(self) -> sa.Engine:
-        try:
-            return sa.create_engine(self.url, pool_pre_ping=True)
-        except ModuleNotFoundError:
-            raise RefusedError(
-                "PostgreSQL needs psycopg. Install it from frace's folder with: pip install '.[cluster]'"
-            ) from None
-
     def _check_version(self, create: bool) -> None:
         with self.read() as connection:
-            if self._stored_version(connection, create) == schema.VERSION:
-                return
+            stored = self._stored_version(connection, create)
+        if stored == schema.VERSION:
+            return
+        try:
+            if stored:
+                self._refuse_older_driver()
+            self._set_up(create)
+        except StorageError as error:
+            if not (self.path and stored):
+                raise
+            # A file that cannot be upgraded is read through an upgraded copy.
+            with self.read() as connection:
+                self.engine, original = engines.copy_in_memory(connection), self.engine
+            original.dispose()
+            self._set_up(create)
+            self._unwritable = error
+
+    def _refuse_older_driver(self) -> None:
+        from frace_storage.locks import is_held
+
+        with self.read() as connection:
+            names = list(connection.scalars(sa.select(schema.races.c.name)))
+        for name in (name for name in names if is_held(self, name)):
+            with self.read() as connection:
+                if self._stored_version(connection, False) == schema.VERSION:
+                    return  # one of this version has upgraded it meanwhile
+            raise RefusedError(
+                f"An older version of frace is running {name!r} in {self.label}. Wait for it, or stop it."
+            )
+
+    def _set_up(self, create: bool) -> None:
         with self.write() as connection:
             if not self.path:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(SET_UP_LOCK)))
             stored = self._stored_version(connection, create)  # another process may have been first
+            if stored == schema.VERSION:
+                return
+            if not self.path:
+                engines.avoid_clashes(connection, stored)
             if stored is None:
                 # Importing alembic takes longer than a small race. A test keeps both ways equal.
                 schema.metadata.create_all(connection, checkfirst=False)
                 schema.create_views(connection)
                 schema.version.create(connection)
                 connection.execute(schema.version.insert().values(version_num=str(schema.VERSION)))
-            elif stored < schema.VERSION:
+            else:
                 from frace_storage.migrations import upgrade
 
                 upgrade(connection)
@@ -137,8 +165,7 @@ class Database:
     def _stored_version(self, connection: sa.Connection, create: bool) -> int | None:
         tables = set(sa.inspect(connection).get_table_names())
         if schema.VERSION_TABLE not in tables:
-            # A server's database may be shared with other programs; a file is ours alone.
-            if tables if self.path else tables & set(schema.metadata.tables):
+            if tables and self.path:  # a server's database may be shared with other programs; a file not
                 raise self._foreign()
             if not create:
                 raise RefusedError(f"{self.label} holds no races. Start one, or name another with --db.")
@@ -166,6 +193,8 @@ class Database:
             fix = "The disk may be full. What was stored is safe; free some space, then try again."
         elif code.startswith("SQLITE_CORRUPT"):
             fix = "The file is damaged or cut short. Restore it from a copy."
+        elif getattr(error.orig, "sqlstate", None) == "22P05":
+            fix = "Use a name that its encoding can hold, or a database in UTF8."
         else:
             fix = "What was stored is safe; try again once the database is in order."
         cause = str(error.orig).strip().partition("\n")[0]

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from frace_storage import schema
 from frace_storage.database import Database
 
 PAGE = 20_000
@@ -18,6 +20,7 @@ class Head(NamedTuple):
 
     rows: int = 0
     digest: int = 0
+    migrated: int = 0  # the first rows, which come from format 1 and are hashed without the later columns
 
 
 def digest(previous: int, values: Row) -> int:
@@ -27,14 +30,14 @@ def digest(previous: int, values: Row) -> int:
 
 def append(connection: sa.Connection, table: sa.Table, race_id: int, head: Head, rows: Iterable[Row]) -> Head:
     """Store rows of plain Python values, given without race, number and digest. Returns the new head."""
-    number, last = head
+    number, last, hashed = head.rows, head.digest, schema.HASHED[table.name]
     sealed = []
     for values in rows:
         number += 1
-        last = digest(last, values)
+        last = digest(last, values[:hashed])
         sealed.append((race_id, number, last, *values))
     insert(connection, table, sealed)
-    return Head(number, last)
+    return Head(number, last, head.migrated)
 
 
 def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], *, replace: bool = False) -> None:
@@ -42,7 +45,7 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], *, r
     if not rows:
         return
     names, keys = table.columns.keys(), table.primary_key.columns.keys()
-    marks = ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(names)
+    marks = [mark(connection)] * len(names)
     statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join(marks)})"
     if replace:
         updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
@@ -50,7 +53,12 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], *, r
     connection.exec_driver_sql(statement, rows)
 
 
-def read(
+def mark(connection: sa.Connection) -> str:
+    """What stands for a value in a statement that goes straight to the driver."""
+    return "?" if connection.dialect.paramstyle == "qmark" else "%s"
+
+
+def pages(
     database: Database,
     table: sa.Table,
     race_id: int,
@@ -60,7 +68,7 @@ def read(
     after: int = 0,
     only: sa.ColumnElement[bool] | None = None,
     page: int | None = None,
-) -> Iterator[Row]:
+) -> Iterator[list[Row]]:
     """Rows up to `last`, in short transactions. Without `columns`: number, digest, then the values."""
     number = table.columns[1]
     wanted = [table.c[name] for name in columns] if columns else list(table.columns)[1:]
@@ -71,22 +79,30 @@ def read(
     for start in range(after + 1, last + 1, page):
         with database.read() as connection:
             found = connection.execute(query.where(number.between(start, min(start + page - 1, last))))
-            rows = found.cursor.fetchall()  # plain tuples; these columns need no conversion
-        yield from rows
+            rows = list(found.cursor.fetchall())  # plain tuples; these columns need no conversion
+        yield rows
 
 
-def verified(rows: Iterable[Row], table: sa.Table, head: Head, faults: list[str]) -> Iterator[Row]:
-    """Pass on each row's values, and add to `faults` the rows that are edited or missing."""
+def read(*arguments: Any, **keywords: Any) -> Iterator[Row]:
+    """As `pages`, row by row."""
+    return chain.from_iterable(pages(*arguments, **keywords))
+
+
+def verified(
+    database: Database, table: sa.Table, race_id: int, head: Head, faults: list[str]
+) -> Iterator[list[Row]]:
+    """Pages of the rows' values. Rows that are edited or missing are added to `faults`."""
     word = table.columns[1].name
+    older, newer = schema.HASHED_IN_FORMAT_1[table.name], schema.HASHED[table.name]
     expected, last = 1, 0
-    for row in rows:
-        values = row[2:]
-        if row[0] != expected:
-            faults.append(_missing(word, expected, row[0] - 1))
-        elif digest(last, values) != row[1]:
-            faults.append(f"Stored {word} {expected} was edited: it does not match its hash.")
-        expected, last = row[0] + 1, row[1]
-        yield values
+    for page in pages(database, table, race_id, head.rows):
+        for row in page:
+            if row[0] != expected:
+                faults.append(_missing(word, expected, row[0] - 1))
+            elif digest(last, row[2 : 2 + (newer if expected > head.migrated else older)]) != row[1]:
+                faults.append(f"Stored {word} {expected} was edited: it does not match its hash.")
+            expected, last = row[0] + 1, row[1]
+        yield [row[2:] for row in page]
     if expected <= head.rows:
         faults.append(_missing(word, expected, head.rows))
     elif last != head.digest:
@@ -98,6 +114,19 @@ def count_extra(connection: sa.Connection, table: sa.Table, race_id: int, head: 
     number = table.columns[1]
     query = sa.select(sa.func.count()).where(table.c.race_id == race_id)
     return sum(connection.scalar(query.where(outside)) or 0 for outside in (number < 1, number > head.rows))
+
+
+def spans(numbers: Sequence[int]) -> list[list[int]]:
+    """The first and last of each stretch of consecutive numbers."""
+    if isinstance(numbers, range) and numbers.step == 1 and numbers:
+        return [[numbers[0], numbers[-1]]]
+    found: list[list[int]] = []
+    for number in numbers:
+        if found and number == found[-1][1] + 1:
+            found[-1][1] = number
+        else:
+            found.append([number, number])
+    return found
 
 
 def _missing(word: str, first: int, last: int) -> str:

@@ -16,10 +16,16 @@ from frace_storage.errors import RefusedError, StorageError
 PATIENCE = 0.5
 
 
+class RunningError(RefusedError):
+    def __init__(self, name: str):
+        super().__init__(f"The race {name!r} is already running. Wait for it, or stop it first.")
+        self.name = name
+
+
 @contextmanager
-def hold(database: Database, name: str) -> Iterator[Callable[[], object]]:
+def hold(database: Database, name: str, patience: float = PATIENCE) -> Iterator[Callable[[], object]]:
     """Hold a race's lock. Yields a check that raises if the lock has been lost."""
-    with (_file_lock if database.path else _advisory_lock)(database, name) as check:
+    with (_file_lock if database.path else _advisory_lock)(database, name, patience) as check:
         yield check
 
 
@@ -37,15 +43,15 @@ def is_held(database: Database, name: str) -> bool:
 
 
 @contextmanager
-def _file_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
+def _file_lock(database: Database, name: str, patience: float) -> Iterator[Callable[[], object]]:
     import filelock
 
     path = _lock_file(database, name)
     lock = filelock.FileLock(path, fallback_to_soft=False)
     try:
-        lock.acquire(timeout=PATIENCE)
+        lock.acquire(timeout=patience)
     except filelock.Timeout:
-        raise _running(name) from None
+        raise RunningError(name) from None
     except OSError as error:
         raise StorageError(
             f"Cannot lock the race beside {database.label}: {error.strerror}. "
@@ -60,22 +66,37 @@ def _file_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
 
 
 @contextmanager
-def _advisory_lock(database: Database, name: str) -> Iterator[Callable[[], object]]:
-    with database.explained():
-        connection = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+def _advisory_lock(database: Database, name: str, patience: float) -> Iterator[Callable[[], object]]:
+    connection = _locked_connection(database, name, patience)
 
-    def ask(question: sa.ColumnElement) -> object:
-        with database.explained():
-            return connection.scalar(sa.select(question))
+    def check() -> None:
+        nonlocal connection
+        try:
+            connection.scalar(sa.select(sa.true()))
+        except sa.exc.SQLAlchemyError:  # the server has restarted. A driver in between has raised the epoch
+            _let_go(connection)
+            connection = _locked_connection(database, name, patience)
 
     try:
-        deadline = time.monotonic() + PATIENCE
-        while not ask(sa.func.pg_try_advisory_lock(_key(name))):
-            if time.monotonic() > deadline:
-                raise _running(name)
-            time.sleep(0.02)
-        yield lambda: ask(sa.true())
+        yield check
     finally:
+        _let_go(connection)
+
+
+def _locked_connection(database: Database, name: str, patience: float) -> sa.Connection:
+    deadline = time.monotonic() + patience
+    with database.explained():
+        connection = database.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
+        while not connection.scalar(sa.select(sa.func.pg_try_advisory_lock(_key(name)))):
+            if time.monotonic() > deadline:
+                connection.close()
+                raise RunningError(name)
+            time.sleep(0.02)
+    return connection
+
+
+def _let_go(connection: sa.Connection) -> None:
+    if not connection.closed:
         connection.invalidate()  # back in the pool, it would keep the lock
         connection.close()
 
@@ -86,7 +107,3 @@ def _key(name: str) -> int:
 
 def _lock_file(database: Database, name: str) -> Path:
     return Path(f"{database.path}-{_key(name):014x}.lock")
-
-
-def _running(name: str) -> RefusedError:
-    return RefusedError(f"The race {name!r} is already running. Wait for it, or stop it first.")

@@ -1,7 +1,7 @@
 """Questions about stored races. Answers are dictionaries of plain values, with JSON columns decoded."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -13,35 +13,28 @@ from frace_storage.ledger import Head
 
 Record = dict[str, Any]
 
-_JSON_COLUMNS = {"target", "space", "options", "params", "instance", "detail", "eliminated", "scores"}
+_JSON_COLUMNS = {"target", "space", "options", "params", "instance", "memo"}
 
 
 def race_names(connection: sa.Connection) -> list[str]:
     return list(connection.scalars(sa.select(schema.races.c.name).order_by(schema.races.c.id)))
 
 
-def races(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Record]:
-    """Races with their summaries and heads, oldest first."""
-    summary = list(schema.summaries.columns)[1:]
-    query = sa.select(schema.races, *summary, schema.heads.c.ledgers)
+def races(connection: sa.Connection, **equal: object) -> list[Record]:
+    """The races whose columns have these values, oldest first, each with its `summary` and `heads`."""
+    summary, heads = list(schema.summaries.columns)[1:], schema.heads.c
+    query = sa.select(schema.races, heads.ledgers, heads.clock, heads.memo, *summary)
     query = query.select_from(schema.races.join(schema.summaries).join(schema.heads))
-    found = _records(connection.execute(query.where(*conditions).order_by(schema.races.c.id)))
+    query = query.where(*(schema.races.c[name] == value for name, value in equal.items()))
+    found = _records(connection.execute(query.order_by(schema.races.c.id)))
     for race in found:
         race["heads"] = _heads(race.pop("ledgers"))
+        race["summary"] = tuple(race.pop(column.name) for column in summary)
     return found
-
-
-def race(connection: sa.Connection, name: str) -> Record | None:
-    return next(iter(races(connection, schema.races.c.name == name)), None)
 
 
 def status(connection: sa.Connection, race_id: int) -> str | None:
     return connection.scalar(sa.select(schema.races.c.status).where(schema.races.c.id == race_id))
-
-
-def children(connection: sa.Connection, race_id: int | None) -> list[Record]:
-    """The validations of a race or, for None, the races that are no validation."""
-    return races(connection, schema.races.c.parent_id == race_id)
 
 
 def read_heads(connection: sa.Connection, race_id: int) -> dict[str, Head]:
@@ -49,16 +42,15 @@ def read_heads(connection: sa.Connection, race_id: int) -> dict[str, Head]:
     return _heads(connection.execute(query).scalar_one())
 
 
-def events(connection: sa.Connection, race_id: int) -> list[Record]:
-    return _records(connection.execute(_rows(schema.events, race_id)))
-
-
-def standings(connection: sa.Connection, race_id: int, candidate: int | None = None) -> list[ledger.Row]:
+def standings(connection: sa.Connection, race_id: int) -> list[ledger.Row]:
     """Whole rows without the race, by candidate."""
-    query = _rows(schema.standings, race_id)
-    if candidate is not None:
-        query = query.where(schema.standings.c.candidate == candidate)
+    query = sa.select(*list(schema.standings.columns)[1:]).filter_by(race_id=race_id).order_by("candidate")
     return [tuple(row) for row in connection.execute(query)]
+
+
+def eliminated_in(connection: sa.Connection, race_id: int, candidate: int) -> int | None:
+    column = schema.standings.c.eliminated_in
+    return connection.scalar(sa.select(column).filter_by(race_id=race_id, candidate=candidate))
 
 
 def best(
@@ -72,35 +64,36 @@ def best(
     return _records(connection.execute(query.columns(survivor=sa.Boolean), values))
 
 
-def comparison(connection: sa.Connection, race_id: int, number: int) -> Record:
-    table = schema.comparisons
-    (found,) = _records(connection.execute(_rows(table, race_id).where(table.c.comparison == number)))
-    return found | {"candidates": json.loads(found["candidates"])}
+def quickest(connection: sa.Connection, race_id: int, count: int, candidate: int | None = None) -> list[int]:
+    """The numbers of the runs with a cost that took least time."""
+    runs = schema.runs.c
+    query = sa.select(runs.run).filter_by(race_id=race_id, status="ok").order_by(runs.seconds).limit(count)
+    return list(connection.scalars(query if candidate is None else query.filter_by(candidate=candidate)))
 
 
 def runs(
     database: Database,
-    race: Record,
+    race_id: int,
+    last: int,
     *,
     candidate: int | None = None,
+    numbers: Sequence[int] | None = None,
     after: int = 0,
     limit: int | None = None,
 ) -> Iterator[Record]:
     """A race's runs in the order stored, read in pages so that a slow consumer delays no driver."""
-    params = _Lookup(database, race["id"], schema.candidates.c.params)
-    instances = _Lookup(database, race["id"], schema.blocks.c.instance)
-    seeds = _Lookup(database, race["id"], schema.blocks.c.seed)
-    last_blocks = _Lookup(database, race["id"], schema.standings.c.last_block)
-    rows = ledger.read(
-        database,
-        schema.runs,
-        race["id"],
-        race["heads"]["runs"].rows,
-        after=after,
-        only=None if candidate is None else schema.runs.c.candidate == candidate,
-        page=limit if candidate is None else None,
-    )
-    for run, _, number, block, status, cost, seconds, message, details in islice(rows, limit):
+    params = _Lookup(database, race_id, schema.candidates.c.params)
+    instances = _Lookup(database, race_id, schema.blocks.c.instance)
+    seeds = _Lookup(database, race_id, schema.blocks.c.seed)
+    only = None if candidate is None else schema.runs.c.candidate == candidate
+    if numbers is not None:
+        only = schema.runs.c.run.in_(numbers)
+    columns = [name for name in schema.runs.columns.keys()[1:] if name != "digest"]
+    page = limit if only is None else None
+    rows = ledger.read(database, schema.runs, race_id, last, columns, after=after, only=only, page=page)
+    for run, number, block, status, cost, seconds, message, details, trial, cutoff, used in islice(
+        rows, limit
+    ):
         yield {
             "run": run,
             "candidate": number,
@@ -111,9 +104,11 @@ def runs(
             "status": status,
             "cost": cost,
             "seconds": seconds,
-            "used": block <= (last_blocks[number] or 0),
+            "used": bool(used),
             "message": message,
             "details": details and json.loads(details),
+            "trial": trial,
+            "cutoff": cutoff,
         }
 
 
@@ -133,11 +128,6 @@ class _Lookup(dict):
         for key, value in ledger.read(self._database, table, self._race_id, last, names, after=first - 1):
             self[key] = json.loads(value) if name in _JSON_COLUMNS else value
         return self[number]
-
-
-def _rows(table: sa.Table, race_id: int) -> sa.Select:
-    wanted = [column for column in table.columns if column.name not in ("race_id", "digest")]
-    return sa.select(*wanted).where(table.c.race_id == race_id).order_by(table.columns[1])
 
 
 def _records(result: sa.Result) -> list[Record]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-VERSION = 1
+VERSION = 2
 VERSION_TABLE = "frace_version"
 
 metadata = sa.MetaData()
@@ -29,6 +29,7 @@ races = sa.Table(
     required("target", sa.Text),
     required("space", sa.Text),
     required("options", sa.Text),
+    required("format", sa.Integer),
     sa.UniqueConstraint("parent_id", "parent_candidate"),
     sqlite_autoincrement=True,
 )
@@ -47,6 +48,13 @@ def ledger(name: str, key: str, *columns: sa.Column) -> sa.Table:
 
 candidates = ledger("candidates", "candidate", required("params", sa.Text))
 blocks = ledger("blocks", "block", required("instance", sa.Text), required("seed", sa.Integer))
+trials = ledger(
+    "trials",
+    "trial",
+    required("candidate", sa.Integer),
+    required("block", sa.Integer),
+    sa.Column("cutoff", sa.Double),
+)
 runs = ledger(
     "runs",
     "run",
@@ -57,6 +65,9 @@ runs = ledger(
     required("seconds", sa.Double),
     sa.Column("message", sa.Text),
     sa.Column("details", sa.Text),
+    required("trial", sa.Integer),
+    sa.Column("cutoff", sa.Double),
+    required("used", sa.Boolean),
 )
 comparisons = ledger(
     "comparisons",
@@ -70,6 +81,17 @@ comparisons = ledger(
     required("eliminated", sa.Text),
     required("candidates", sa.Text),
     required("scores", sa.Text),
+    required("blocks", sa.Text),
+    sa.Column("margins", sa.Text),
+)
+steps = ledger(
+    "steps",
+    "step",
+    *(required(name, sa.Integer) for name in ("taken", "candidates", "trials", "comparisons", "due")),
+    sa.Column("certain", sa.Integer),
+    required("withdrawn", sa.Text),
+    sa.Column("leaders", sa.Text),
+    sa.Column("stop_reason", sa.Text),
 )
 events = ledger(
     "events",
@@ -79,10 +101,20 @@ events = ledger(
     required("kind", sa.Text),
     required("detail", sa.Text),
 )
-LEDGERS = (events, candidates, blocks, runs, comparisons)
+LEDGERS = (events, candidates, blocks, trials, runs, comparisons, steps)
+
+# How many columns after `digest` a row's hash covers. A run is marked as used later, so that is left out.
+HASHED = {table.name: len(table.columns) - 3 - (table is runs) for table in LEDGERS}
+HASHED_IN_FORMAT_1 = HASHED | {"runs": 7, "comparisons": 9}
 
 # Apart from `races`, whose rows can be large, because every commit rewrites it.
-heads = race_table("heads", required("epoch", sa.Integer), required("ledgers", sa.Text))
+heads = race_table(
+    "heads",
+    required("epoch", sa.Integer),
+    required("ledgers", sa.Text),
+    required("clock", sa.Double),
+    required("memo", sa.Text),
+)
 
 # The last two are derived from the ledgers, so that queries need not replay a race.
 summaries = race_table(
@@ -97,6 +129,9 @@ summaries = race_table(
     required("runs_left", sa.BigInteger),
     sa.Column("stop_reason", sa.Text),
     sa.Column("arguments", sa.Text),
+    *(required(name, sa.Integer) for name in ("failed", "timeouts", "capped")),
+    required("spent", sa.Double),
+    required("findings", sa.Text),
 )
 standings = race_table(
     "standings",
@@ -109,6 +144,8 @@ standings = race_table(
     sa.Column("median", sa.Double),
     sa.Column("mean", sa.Double),
     sa.Column("eliminated_in", sa.Integer),
+    required("finished", sa.Integer),
+    required("capped", sa.Integer),
 )
 
 # What `frace serve` has accepted and not yet finished. It is no part of a race's record.
@@ -123,7 +160,8 @@ queue = race_table(
 VIEWS = {
     "best_candidates": """
         SELECT races.name AS race, s.place, s.candidate, c.params, s.runs, s.mean_rank, s.median, s.mean,
-               s.survivor, f.runs AS fresh_runs, f.median AS fresh_median, f.mean AS fresh_mean
+               s.survivor, f.runs AS fresh_runs, f.median AS fresh_median, f.mean AS fresh_mean,
+               s.finished, s.capped
         FROM races
         JOIN standings s ON s.race_id = races.id
         JOIN candidates c ON c.race_id = s.race_id AND c.candidate = s.candidate
@@ -132,12 +170,11 @@ VIEWS = {
     """,
     "all_runs": """
         SELECT races.name AS race, r.run, r.candidate, c.params, r.block, b.instance, b.seed, r.status,
-               r.cost, r.seconds, r.block <= COALESCE(s.last_block, 0) AS used, r.message, r.details
+               r.cost, r.seconds, r.used, r.message, r.details, r.trial, r.cutoff
         FROM races
         JOIN runs r ON r.race_id = races.id
         JOIN candidates c ON c.race_id = r.race_id AND c.candidate = r.candidate
         JOIN blocks b ON b.race_id = r.race_id AND b.block = r.block
-        LEFT JOIN standings s ON s.race_id = r.race_id AND s.candidate = r.candidate
     """,
 }
 

@@ -19,24 +19,39 @@ class Changes:
     """What one commit stores."""
 
     rows: dict[str, list[Row]] = field(default_factory=lambda: {table.name: [] for table in schema.LEDGERS})
+    used: list[int] = field(default_factory=list)  # the runs that the race has taken
     status: str | None = None
-    summary: dict[str, Any] | None = None
-    standings: list[Row] = field(
-        default_factory=list
-    )  # whole rows without the race; each replaces its candidate's
+    summary: Row | None = None  # without the race
+    standings: list[Row] = field(default_factory=list)  # likewise; each replaces its candidate's
+    clock: float = 0.0
+    memo: str = "{}"
 
     def clear(self) -> None:
         for rows in self.rows.values():
             rows.clear()
-        self.status, self.summary, self.standings = None, None, []
+        self.used, self.status, self.summary, self.standings = [], None, None, []
 
 
-def create(database: Database, race: dict[str, Any], changes: Changes) -> None:
+def create(database: Database, race: dict[str, Any], changes: Changes) -> int:
     with database.write() as connection:
-        added = connection.execute(schema.races.insert().values(race).returning(schema.races.c.id))
-        race_id = added.scalar_one()
-        connection.execute(schema.heads.insert().values(race_id=race_id, epoch=0, ledgers="{}"))
+        new = schema.races.insert().values(race | {"format": schema.VERSION})
+        race_id = connection.execute(new.returning(schema.races.c.id)).scalar_one()
+        ledger.insert(connection, schema.heads, [(race_id, 0, "{}", 0.0, "{}")])
         _store(connection, race_id, 0, read_heads(connection, race_id), changes)
+    changes.clear()
+    return race_id
+
+
+def set_aside(database: Database, race_id: int, new_name: str, remark: str) -> None:
+    """Free a race's name, and part it from its parent. Its validations stay with it."""
+    races = schema.races
+    with database.write() as connection:
+        name = connection.execute(sa.select(races.c.name).filter_by(id=race_id)).scalar_one()
+        renamed = new_name + sa.func.substr(races.c.name, len(name) + 1, type_=sa.Text)
+        family = races.update().where((races.c.id == race_id) | (races.c.parent_id == race_id))
+        connection.execute(family.values(name=renamed, problem=races.c.problem + remark))
+        connection.execute(races.update().filter_by(id=race_id).values(parent_id=None, parent_candidate=None))
+        connection.execute(schema.queue.delete().filter_by(race_id=race_id))
 
 
 def delete(database: Database, race_id: int) -> None:
@@ -64,7 +79,11 @@ class Writer:
         self._check_lock()  # afterwards, so that finished runs are kept even if the lock is lost
 
 
-_MOVE_HEADS = sa.text("UPDATE heads SET ledgers = :ledgers WHERE race_id = :race_id AND epoch = :epoch")
+_MOVE_HEADS = sa.text(
+    "UPDATE heads SET ledgers = :ledgers, clock = :clock, memo = :memo "
+    "WHERE race_id = :race_id AND epoch = :epoch"
+)
+_USE_RUNS = sa.text("UPDATE runs SET used = true WHERE race_id = :race_id AND run BETWEEN :first AND :last")
 
 
 def _store(
@@ -74,19 +93,14 @@ def _store(
         table.name: ledger.append(connection, table, race_id, heads[table.name], changes.rows[table.name])
         for table in schema.LEDGERS
     }
-    values = {"ledgers": json.dumps(moved), "race_id": race_id, "epoch": epoch}
-    if not connection.execute(_MOVE_HEADS, values).rowcount:
+    values = {"ledgers": json.dumps(moved), "clock": changes.clock, "memo": changes.memo}
+    if not connection.execute(_MOVE_HEADS, values | {"race_id": race_id, "epoch": epoch}).rowcount:
         raise StorageError("Another driver has taken this race over, or it was deleted.")
+    if spans := ledger.spans(sorted(changes.used)):
+        connection.execute(_USE_RUNS, [{"race_id": race_id, "first": a, "last": b} for a, b in spans])
     if changes.status:
-        connection.execute(
-            schema.races.update().where(schema.races.c.id == race_id).values(status=changes.status)
-        )
+        connection.execute(schema.races.update().filter_by(id=race_id).values(status=changes.status))
     if changes.summary:
-        ledger.insert(
-            connection,
-            schema.summaries,
-            [(race_id, *(changes.summary[name] for name in schema.summaries.columns.keys()[1:]))],
-            replace=True,
-        )
+        ledger.insert(connection, schema.summaries, [(race_id, *changes.summary)], replace=True)
     ledger.insert(connection, schema.standings, [(race_id, *row) for row in changes.standings], replace=True)
     return moved

@@ -84,8 +84,7 @@ def test_an_accepted_target_is_recorded_and_stays_accepted(db, instant):
     frace.resume("r", db=db, target=fixed, max_runs=14, accept_changed_target=True)
     assert frace.resume("r", db=db, target=fixed, max_runs=16).blocks == 16
     assert "changed target was accepted" in str(frace.audit("r", db=db))
-    with pytest.raises(frace.InputError, match="target=function"):
-        frace.resume("r", db=db, max_runs=20)
+    assert "The first 1" in str(frace.resume("r", db=db, max_runs=20))
 
 
 @pytest.mark.parametrize(

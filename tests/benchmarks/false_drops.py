@@ -8,9 +8,9 @@ import math
 import sys
 
 import numpy as np
+from frace.racing.full import FRace
 
 from frace.options import MAX_RUNS, MIN_RUNS
-from frace.racing.full import FRace
 
 FIELDS = (2, 5, 32, 128, 476)
 GAPS = (0.0, 0.1, 0.25, 0.5, 1.0)

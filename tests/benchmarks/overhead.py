@@ -54,7 +54,7 @@ def cost(job):
 def measure_frace(method, kind, runs):
     import filelock  # noqa: F401
 
-    import frace.racing.tuning.tuner
+    import frace.racing.search
     from frace.workers.slot import Slot
 
     race, real = frace.race, frace.Real(0, 1)

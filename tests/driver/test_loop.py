@@ -91,7 +91,7 @@ def test_a_failure_stops_the_race_and_resuming_tries_it_again(db):
     assert frace.load("r", db=db).status == "failed"
     frace.resume("r", db=db, target=watched)
     assert outcome("r", db) == outcome("plain", db)
-    assert [run for run, count in calls.items() if count > 1] == [(3, 4)]
+    assert frace.load("r", db=db).stored_runs == frace.load("r", db=db).total_runs + 1
     assert frace.audit("r", db=db).faults == []
 
 
@@ -112,16 +112,17 @@ def test_each_retry_is_a_new_row(db, on_error):
 
 
 @pytest.mark.parametrize("maximize", [False, True])
-def test_failures_and_infinity_rank_last_in_either_direction(db, maximize):
+def test_failures_rank_last_in_either_direction_and_infinity_is_a_cost(db, maximize):
     def cost(job):
         return {"low": 1, "high": 2, "infinite": math.inf}[job.params["kind"]]
 
     space = {"kind": ["broken", "infinite", "low", "high"]}
     result = frace.race(cost, space, name="r", db=db, on_error="worst", retries=1, maximize=maximize)
     order = [each["params"]["kind"] for each in result.candidates()]
-    assert order[:2] == (["high", "low"] if maximize else ["low", "high"])
-    assert result.best.median == (2 if maximize else 1)
+    assert order[:2] == (["infinite", "high"] if maximize else ["low", "high"])
+    assert result.best.median == (math.inf if maximize else 1)
     assert len(list(frace.runs("r", db=db, candidate=1))) == 22
+    assert "11 failed" in str(result)
     assert frace.audit("r", db=db).faults == []
 
 

@@ -106,8 +106,8 @@ def test_a_postgres_crash_in_mid_race_loses_nothing(tmp_path, postgres_server, p
     driver = Driver("run", "file", write_race(tmp_path, seconds=0.02), "--db", postgres_db, "--jobs", 1)
     stored = wait_until(lambda: stored_runs("r", postgres_db))
     postgres_server.stop()
-    postgres_server.start()
     stderr = driver.finish()
+    postgres_server.start()
     assert (driver.returncode, "Traceback" in stderr, PASSWORD in stderr) == (1, False, False)
     assert stored_runs("r", postgres_db) >= stored
     assert_ends_well(postgres_db, expected)

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -9,10 +10,11 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+import frace
 from frace_storage import Database, RefusedError, StorageError, queries, schema
 from frace_storage.location import label
 from tests.postgres import PASSWORD
-from tests.support import sql
+from tests.support import SPACE, noisy, sql
 
 
 def test_reading_creates_nothing(db):
@@ -73,7 +75,7 @@ def test_locations_that_cannot_keep_a_race_are_refused(location):
 def test_sqlite_is_durable_and_keeps_a_rollback_journal(db):
     with Database(db, create=True) as database, database.write() as connection:
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "delete"
-        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 3
 
 
 def test_many_can_create_one_database_at_once(any_db):
@@ -106,3 +108,33 @@ def test_a_password_is_never_shown(postgres_db):
     with pytest.raises(StorageError, match="authentication failed") as raised:
         Database(postgres_db.replace(PASSWORD, "wrong-word"))
     assert "wrong-word" not in str(raised.value)
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_servers_settings_and_other_tables_change_nothing(postgres_server, instant, encoding):
+    def cost(job):
+        if job.number == 1:
+            time.sleep(0.3)
+            raise ValueError("é 😀")
+        return noisy(job)
+
+    url = postgres_server.new_database(
+        encoding,
+        "CREATE TABLE events (theirs integer)",
+        "ALTER DATABASE {} SET extra_float_digits = 0",
+        "ALTER DATABASE {} SET idle_session_timeout = 200",
+    )
+    frace.race(cost, SPACE, name="é", db=url, max_runs=11, on_error="worst")
+    assert frace.audit("é", db=url).faults == []
+    assert "ValueError" in next(frace.runs("é", db=url))["message"]
+    assert sql(url, "SELECT theirs FROM public.events") == []
+
+
+def test_a_race_outlasts_losing_its_connections_during_a_run(postgres_db, instant):
+    def cost(job):
+        if job.number == 20:
+            others = "pg_stat_activity WHERE pid <> pg_backend_pid() AND datname = current_database()"
+            assert len(sql(postgres_db, f"SELECT pg_terminate_backend(pid, 5000) FROM {others}")) >= 2
+        return noisy(job)
+
+    assert frace.race(cost, SPACE, name="r", db=postgres_db, max_runs=11).status == "finished"

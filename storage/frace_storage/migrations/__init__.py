@@ -9,12 +9,13 @@ from alembic.config import Config
 from frace_storage import schema
 
 
-def upgrade(connection: sa.Connection) -> None:
+def upgrade(connection: sa.Connection, revision: str = "head") -> None:
     """Run within the caller's transaction, so that a failed upgrade leaves the database as it was."""
     # Views hold no data, so they are rebuilt instead of migrated.
     for name in schema.VIEWS:
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    command.upgrade(config, "head")
-    schema.create_views(connection)
+    command.upgrade(config, revision)
+    if revision == "head":
+        schema.create_views(connection)
