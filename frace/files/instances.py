@@ -2,8 +2,9 @@
 
 import glob
 import os
+import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,32 @@ def files_under(folder: Path) -> list[str]:
     return _matches("**", folder)
 
 
+def strays(found: list[str], earlier: list[str], folder: str, known: Collection[str] = ()) -> list[str]:
+    """The files in a folder of instances that runs made in `folder` seem to have written there.
+
+    They have appeared since the listing `earlier`, and are named unlike its files, the `known` ones aside.
+    Either the runs work among the instances, or each is named after one, as a.cnf.log is.
+    """
+    old = set(earlier)
+    if not old or not old <= set(found):
+        return []
+    kinds = {_kind(path) for path in old.difference(known)}
+    stems = old | {os.path.splitext(path)[0] for path in old}  # noqa: PTH122
+    among_them = Path(folder).is_relative_to(os.path.commonpath(found))
+    new = [path for path in found if path not in old and _kind(path) not in kinds]
+    return [
+        path
+        for path in new
+        if among_them or any(path[: m.start()] in stems for m in re.finditer(r"[._-]", path))
+    ]
+
+
+def _kind(path: str) -> str:
+    """What the names of like files have in common."""
+    name = path.rpartition("/")[2]
+    return re.sub(r"\d+", "0", name[max(name.rfind("."), 0) :])
+
+
 def _plain(instance: Any, folder: str | Path) -> Any:
     if isinstance(instance, Path):
         return str(Path(folder, instance).absolute())
@@ -53,7 +80,7 @@ def _is_instance(path: str) -> bool:
 
 def _matches(pattern: str, folder: Path) -> list[str]:
     names = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207  (Path.glob finds hidden files)
-    paths = (os.path.normpath(folder / name) for name in names)
+    paths = (os.path.normpath(os.path.join(folder, name)) for name in names)  # noqa: PTH118  (faster)
     files = (path for path in paths if _is_instance(path))
     return sorted(islice(files, MOST_INSTANCES + 1))
 

@@ -12,7 +12,7 @@ from frace.errors import InputError
 from frace.targets.base import Clock, Fingerprint, Job, Params, Target, TimedOutError
 from frace.targets.imports import module_run
 from frace.targets.limits import Limits
-from frace.targets.paths import seen_from, with_paths
+from frace.targets.paths import moved_with, seen_from, with_paths
 from frace.targets.printed import LastMatch, last_line
 from frace.targets.process import find_program, run
 from frace.targets.scripts import code_fingerprint, has_script_suffix, named_scripts
@@ -92,8 +92,9 @@ class Command(Target):
 
     @classmethod
     def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
-        template = [with_paths(word, moved) for word in spec["template"]]
-        return spec | {"template": template, "folder": moved(spec["folder"])}
+        folder, (program, *arguments) = spec["folder"], spec["template"]
+        template = [with_paths(program, moved), *(moved_with(folder, word, moved) for word in arguments)]
+        return spec | {"template": template, "folder": moved(folder)}
 
     @classmethod
     def identity(cls, spec: dict[str, Any]) -> dict[str, Any]:

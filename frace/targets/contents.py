@@ -20,8 +20,10 @@ MOST_BYTES = 2**28
 MOST_FILES_IN_FOLDER = 100_000
 _PIECE_BYTES = 2**14
 
-_LOCK = re.compile(r".+-[0-9a-f]{14}\.lock")
-_JOURNAL = re.compile(r"(.+)-(?:journal|wal|shm)")
+_LOCK = re.compile(r"-[0-9a-f]{14}\.lock$")
+_JOURNALS = ("-journal", "-wal", "-shm")
+_PAGE_BYTES, _LEAST_PAGES = 4096, 10
+_NAME = re.compile(r"[^\W\d_]|/\d")
 _WORD = re.compile(r""""([^"]+)"|'([^']+)'|([^\s=,"']+)""")
 
 
@@ -47,6 +49,7 @@ def instances_fingerprint(instances: Sequence[Any], folder: str | Path = ".") ->
     files = [
         file
         for number, instance in enumerate(instances)
+        if not isinstance(instance, int | float)
         for text in _texts(instance)
         for file in _named(text, str(folder), str(number))
     ]
@@ -61,14 +64,16 @@ def instances_fingerprint(instances: Sequence[Any], folder: str | Path = ".") ->
 
 def is_own_file(path: str, size: int) -> bool:
     """Whether a file is a database of frace's, under any name, or the journal or lock of one."""
-    if journal := _JOURNAL.fullmatch(path):
-        return _is_database(journal[1])
+    if path.endswith(_JOURNALS):
+        return _is_database(path.rpartition("-")[0])
+    if path.endswith(".lock"):
+        return bool(_LOCK.search(path))
     # A database is made of whole pages, so few other files need to be opened.
-    return bool(_LOCK.fullmatch(path)) or (size > 0 and size % 4096 == 0 and _is_database(path))
+    return size >= _LEAST_PAGES * _PAGE_BYTES and size % _PAGE_BYTES == 0 and _is_database(path)
 
 
 def _is_database(path: str) -> bool:
-    with suppress(OSError), Path(path).open("rb") as file:
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read(16) == b"SQLite format 3\0" and b"CREATE TABLE frace_version" in file.read(2**20)
     return False
 
@@ -99,9 +104,9 @@ def _named(text: str, folder: str, place: str) -> list[_File]:
 
 
 def _files_at(name: str, folder: str, place: str, *, enter: bool = True) -> list[_File]:
-    if not any(map(str.isalpha, name)) and not re.search(r"/\d", name):
+    if not _NAME.search(name):
         return []  # "/" is an operator, and "100" a size after which a run may name its output
-    path = os.path.join(folder, name)
+    path = name if name[0] == "/" else f"{folder}/{name}"
     try:
         found = os.stat(path)
     except (OSError, ValueError):
@@ -144,9 +149,12 @@ def _sampled(path: str, size: int, share: int) -> str:
         length = share // (gaps + 1)
         starts = [(size - length) * gap // gaps for gap in range(gaps + 1)]
     try:
-        with open(path, "rb", buffering=0) as file:
+        file = os.open(path, os.O_RDONLY)
+        try:
             for start in starts:
-                digest.update(os.pread(file.fileno(), length, start))
+                digest.update(os.pread(file, length, start))
+        finally:
+            os.close(file)
     except OSError:
         return "unreadable"  # the run that needs it will say so
     return digest.hexdigest()

@@ -13,7 +13,7 @@ from typing import Any
 from frace.errors import InputError
 from frace.targets.base import Fingerprint, Job, Outcome, Params, Target, TimedOutError
 from frace.targets.limits import Limits
-from frace.targets.paths import seen_from, with_paths
+from frace.targets.paths import moved_with, seen_from
 from frace.targets.process import Finished, run
 from frace.targets.scripts import code_fingerprint
 
@@ -156,17 +156,20 @@ class IraceTarget(Target):
         return not self.reports_time
 
     def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
-        return {"cutoff": self.bound} if given.get("objective") == "time" and self.bound else {}
+        if given.get("objective") != "time" or not self.bound:
+            return {}
+        return {"cutoff": self.bound, "cutoff_digits": self.bound_digits}
 
     @classmethod
     def relocated(cls, spec: dict[str, Any], moved: Callable[[str], str]) -> dict[str, Any]:
+        folder = spec["folder"]
         return spec | {
             "runner": moved(spec["runner"]),
-            "folder": moved(spec["folder"]),
+            "folder": moved(folder),
             "launcher": spec["launcher"] and moved(spec["launcher"]),
-            "line": with_paths(spec["line"], moved),
-            "switches": [[name, with_paths(switch, moved)] for name, switch in spec["switches"]],
-            "held_out": [instance and with_paths(instance, moved) for instance in spec["held_out"]],
+            "line": moved_with(folder, spec["line"], moved),
+            "switches": [[name, moved_with(folder, switch, moved)] for name, switch in spec["switches"]],
+            "held_out": [each and moved_with(folder, each, moved) for each in spec["held_out"]],
         }
 
     @classmethod

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from frace.errors import InputError
-from frace.files.instances import read_instances
+from frace.files.instances import read_instances, strays
 
 
 @pytest.fixture
@@ -51,3 +51,14 @@ def test_lists_become_plain_values(folder):
 def test_refusal(folder, source):
     with pytest.raises(InputError, match="nstances"):
         read_instances(source, folder)
+
+
+@pytest.mark.parametrize(
+    ("folder", "outputs"),
+    [("/set", ["a.cnf.log", "b-7.out", "c1.txt", "calls"]), ("/elsewhere", ["a.cnf.log", "b-7.out"])],
+)
+def test_what_runs_wrote_among_the_instances_is_told_from_a_new_instance(folder, outputs):
+    earlier = [f"/set/{name}" for name in ("a.cnf", "b.cnf", "i1", "scenario.txt")]
+    new = [f"/set/{name}" for name in ("a.cnf.log", "b-7.out", "c.cnf", "c1.txt", "calls", "i22")]
+    assert strays(earlier + new, earlier, folder, ["/set/scenario.txt"]) == [f"/set/{n}" for n in outputs]
+    assert strays(earlier[1:] + new, earlier, folder) == []

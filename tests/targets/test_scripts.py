@@ -87,6 +87,6 @@ def test_where_a_project_lies_is_no_part_of_its_target(project):
     assert Command.identity(first.spec())["template"][1:] == ["solve.py", "--data=a:b", "/etc/c", "."]
 
     def moved(path):
-        return f"{copy}{path.removeprefix(str(project))}" if path.startswith(str(project)) else path
+        return f"{copy}{path.removeprefix(str(project))}" if path == str(project) else path
 
     assert Command.relocated(first.spec(), moved) == second.spec()

@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from frace.errors import InputError, choose
 from frace.files import Setup
-from frace.files.instances import files_under
+from frace.files.instances import files_under, strays
 from frace.files.irace.configurations import read_configurations
 from frace.files.irace.parameters import DIGITS, read_parameters
 from frace.files.irace.settings import REPLACED, Vector, read_settings
@@ -25,6 +25,14 @@ _OBJECTIVES = {"F-test": "rank", "friedman": "rank"} | dict.fromkeys(
     ["t-test", "t.none", "t-test-holm", "t.holm", "t-test-bonferroni", "t.bonferroni"], "mean"
 )
 
+_PROJECT_FILES = {
+    "parameterFile": "parameters.txt",
+    "targetRunner": "target-runner",
+    "configurationsFile": "",
+}
+
+Listings = Callable[[], list[list[str]]]
+
 
 class Scenario(NamedTuple):
     setup: Setup
@@ -39,6 +47,7 @@ class _Settings:
 
     def __init__(self, path: Path) -> None:
         self.file = path
+        self.warnings: list[str] = []
         self.values = read_settings(path)
 
     def text(self, name: str, default: str = "") -> str:
@@ -69,20 +78,23 @@ class _Settings:
         return value
 
 
-def read_scenario(path: str | Path, given: Mapping[str, Any] | None = None) -> Scenario:
+def read_scenario(
+    path: str | Path, given: Mapping[str, Any] | None = None, earlier: Listings = list
+) -> Scenario:
     """Paths in the file, and irace's default ones, are seen from the file's folder.
 
-    The options of the race that are `given` override the file's.
+    The options of the race that are `given` override the file's. `earlier` gives the instances of earlier
+    races, seen from their execDir, by which files that their runs have written are told from instances.
     """
     settings = _Settings(Path(path).absolute())
-    options = _options(settings, given or {})
+    options = _options(settings, given or {}, earlier)
     settings.at_least("testNbElites", 0, 1)
     parameters = settings.path("parameterFile", "parameters.txt")
     assert parameters
     space, switches = read_parameters(
         parameters, settings.whole("digits", DIGITS), settings.path("forbiddenFile")
     )
-    start, warnings = _starting_candidates(settings, space)
+    start = _starting_candidates(settings, space)
     space = space.with_rules((), start) if start else space
     target = _target(settings, switches, options)
     with within(settings.file):
@@ -91,36 +103,37 @@ def read_scenario(path: str | Path, given: Mapping[str, Any] | None = None) -> S
             for value in parameter.values if isinstance(parameter, Choice) else [0]:
                 refuse_shell_syntax(f"{switches[name]}{value}")
     if options.get("objective") == "time":
-        warnings.append("Runs are capped, so the cost must be their time. If it is not, set capping = 0.")
+        settings.warnings.append("Runs are capped, so the cost must be their time. If not, set capping = 0.")
     replaced = [name for name in settings.values if name in REPLACED]
     jobs = max(settings.whole("parallel"), 1) if "parallel" in settings.values else None
     return Scenario(
-        Setup(target, space, options), replaced, settings.whole("testNbElites", 1), jobs, warnings
+        Setup(target, space, options), replaced, settings.whole("testNbElites", 1), jobs, settings.warnings
     )
 
 
-def _starting_candidates(settings: _Settings, space: Space) -> tuple[list[dict[str, Any]], list[str]]:
-    """Those that can run, and a warning for each other one."""
+def _starting_candidates(settings: _Settings, space: Space) -> list[dict[str, Any]]:
+    """Those that can run."""
     if not (path := settings.path("configurationsFile")):
-        return [], []
+        return []
     faults: list[InputError] = []
-    # Projects for irace before version 4, which alone have these options, ran with illegal configurations.
+    # Projects for irace before version 4, which alone have these options, may hold illegal ones.
     is_old = settings.values.keys() & {"digits", "forbiddenFile"}
     candidates = read_configurations(path, space, faults.append if is_old else None)
-    start, warnings = [], [f"{fault} That configuration is left out." for fault in faults]
+    settings.warnings += [f"{fault} That configuration is left out." for fault in faults]
+    start = []
     for row, candidate in enumerate(candidates, 1):
         if rule := space.forbidden_by(candidate):
-            warnings.append(f"Configuration {row} of {path} is left out, as {rule} forbids it.")
+            settings.warnings.append(f"Configuration {row} of {path} is left out, as {rule} forbids it.")
         else:
             start.append(candidate)
-    return start, warnings
+    return start
 
 
-def _options(settings: _Settings, given: Mapping[str, Any]) -> dict[str, Any]:
+def _options(settings: _Settings, given: Mapping[str, Any], earlier: Listings) -> dict[str, Any]:
     options = {
         **_goal(settings),
-        "instances": _instances(settings, "instances", "trainInstances"),
-        "test_instances": _instances(settings, "testInstances", "testInstances"),
+        "instances": _instances(settings, "instances", "trainInstances", earlier),
+        "test_instances": _instances(settings, "testInstances", "testInstances", earlier),
         "seed": settings.whole("seed") % 2**63,  # R's seeds may be negative
         "confidence": settings.real("confidence", 0.95),
         "shuffle": bool(settings.whole("sampleInstances", 1)),
@@ -173,7 +186,7 @@ def _check_test_files(train: list[str], test: list[str], settings: _Settings) ->
                 )
 
 
-def _instances(settings: _Settings, vector: str, prefix: str) -> list[str]:
+def _instances(settings: _Settings, vector: str, prefix: str, earlier: Listings) -> list[str]:
     if (given := settings.values.get(vector)) is not None:
         return [r_text(each) for each in (given if isinstance(given, Vector) else [given])]
     file = settings.path(f"{prefix}File")
@@ -184,12 +197,26 @@ def _instances(settings: _Settings, vector: str, prefix: str) -> list[str]:
         lines = (line.partition("#")[0].strip() for line in read_text(file).split("\n"))
         instances = [f"{folder}/{line}" if folder else line for line in lines if line]
     else:
-        instances = files_under(folder) if folder else []
+        instances = _without_outputs(files_under(folder), settings, earlier) if folder else []
     if (file or folder) and not instances:
         raise InputError(
             f"Found no instances in {file or folder}. Check {prefix}{'File' if file else 'Dir'}."
         )
     return instances
+
+
+def _without_outputs(found: list[str], settings: _Settings, earlier: Listings) -> list[str]:
+    folder = str(settings.path("execDir", "."))
+    project = [settings.file.resolve(), *(settings.path(*each) for each in _PROJECT_FILES.items())]
+    for listing in reversed(earlier()):
+        before = [os.path.normpath(Path(folder, each)) for each in listing]
+        if outputs := set(strays(found, before, folder, list(map(str, project)))):
+            settings.warnings.append(
+                f"Files that have appeared since an earlier race and look like output are no instances "
+                f"({len(outputs):,}, such as {min(outputs)}). To include them, list the instances in a file."
+            )
+            return [path for path in found if path not in outputs]
+    return found
 
 
 def _target(settings: _Settings, switches: dict[str, str], options: dict[str, Any]) -> IraceTarget:

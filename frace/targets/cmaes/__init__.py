@@ -89,7 +89,7 @@ class CmaesTarget(Target):
 
     def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """When tuning for time, the effort is the number of evaluations until the optimum is hit."""
-        return {"cutoff": self.budget} if given.get("objective") == "time" else {}
+        return {"cutoff": self.budget, "cutoff_digits": 0} if given.get("objective") == "time" else {}
 
     def check_cutoff(self, parameters: Sequence[str], cutoff: float | None) -> None:
         if cutoff is not None and cutoff > self.budget:
