@@ -1,5 +1,6 @@
 """The assignments in a scenario file, and which of irace's options frace follows, replaces or refuses."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from frace.errors import InputError, choose
 from frace.files.irace.lines import lines, split_outside
 from frace.space.expressions import Expression
-from frace.space.operators import MISSING, truth
+from frace.space.operators import MISSING, number, truth
 from frace.space.places import within
 
 FOLLOWED = """
@@ -42,6 +43,42 @@ Vector = list | range
 
 _ASSIGNMENT = re.compile(r"([\w.]+)\s*(?:=|<-)\s*(.*)")
 _MOST_ITEMS = 100_000
+
+
+class Settings:
+    """A scenario's options, each read as the type that it should have."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path
+        self.warnings: list[str] = []
+        self.values = read_settings(path)
+
+    def text(self, name: str, default: str = "") -> str:
+        value = self.values.get(name, default)
+        if not isinstance(value, str):
+            raise InputError(f"{self.file}: {name} takes text in quotes, not {value!r:.80}.")
+        return value
+
+    def path(self, name: str, default: str = "") -> Path | None:
+        text = self.text(name, default)
+        return (self.file.parent / Path(text).expanduser()).resolve() if text else None
+
+    def real(self, name: str, default: float = 0) -> float:
+        given = self.values.get(name, default)
+        value = MISSING if isinstance(given, Vector) else number(given)
+        if value is MISSING or not math.isfinite(value):
+            raise InputError(f"{self.file}: {name} takes a number, not {given!r:.80}.")
+        return value
+
+    def whole(self, name: str, default: int = 0) -> int:
+        if (value := self.real(name, default)) % 1:
+            raise InputError(f"{self.file}: {name} takes a whole number, not {value}.")
+        return int(value)
+
+    def at_least(self, name: str, least: float, default: float) -> float:
+        if (value := self.real(name, default)) < least:
+            raise InputError(f"{self.file}: {name} must be {least} or more, not {value:g}.")
+        return value
 
 
 def read_settings(path: Path) -> dict[str, Any]:
