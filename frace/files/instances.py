@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from frace.errors import InputError
-from frace.files.text import read_text
+from frace.formats.text import read_text
 from frace.targets.contents import is_own_file
 
 MOST_INSTANCES = 1_000_000

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 from frace.errors import InputError
 from frace.targets.base import TargetError
-from frace.targets.contents import hash_files  # noqa: F401
 from frace.targets.limits import Limits, Watch
 from frace.targets.tree import Tree, adopted
 

@@ -15,12 +15,13 @@ REST = "params"
 
 # Other braces, as in JSON, a regular expression or an awk program, are plain text.
 _PLACEHOLDER = re.compile(r"\{(\{[\w.-]+\})\}|\{(?![\d.-]+\})([\w.-]+)(?:\?([^{}]*))?\}")
+_REST_FORM = re.compile(r"\{params:([^{}]*)\}")  # as in {params:-NAME,VALUE}
 _SWITCH = re.compile(r"--?[^\W\d][^=\s]*")
 
 
 class _Slot(NamedTuple):
     name: str
-    flag: str | None  # in {name?flag}, the text that stands for a true value
+    flag: str | None  # in {name?flag}, the text that stands for a true value; in {params:form}, the form
 
 
 class _Argument(NamedTuple):
@@ -43,7 +44,7 @@ class Template:
             pieces = _pieces(word)
             slots = [piece for piece in pieces if isinstance(piece, _Slot)]
             names = [slot.name for slot in slots]
-            if REST in names and word != f"{{{REST}}}":
+            if REST in names and word != f"{{{REST}}}" and not _REST_FORM.fullmatch(word):
                 raise InputError(
                     f"{{{REST}}} stands for several arguments, so it cannot be part of {word!r}."
                 )
@@ -95,7 +96,13 @@ class Template:
         switch, pieces, names = argument
         if names == [REST]:
             rest = (name for name in values if name not in self.names and name not in JOB_FIELDS)
-            return [f"--{name}={as_text(values[name])}" for name in rest if values[name] is not None]
+            form = pieces[0].flag if isinstance(pieces[0], _Slot) else None
+            return [
+                word
+                for name in rest
+                if values[name] is not None
+                for word in _formed(form, name, values[name])
+            ]
         texts = [piece if isinstance(piece, str) else _slot_text(piece, values) for piece in pieces]
         if None not in texts:
             word = "".join(texts)  # type: ignore[arg-type]
@@ -111,6 +118,13 @@ class Template:
         return [] if is_named else [""]
 
 
+def _formed(form: str | None, name: str, value: Any) -> list[str]:
+    if form is None:
+        return [f"--{name}={as_text(value)}"]
+    parts = re.split("[, ]+", form)
+    return [as_text(value).join(text.replace("NAME", name) for text in part.split("VALUE")) for part in parts]
+
+
 def _slot_text(slot: _Slot, values: Params) -> str | None:
     value = values.get(slot.name)
     if slot.flag is not None:
@@ -121,6 +135,10 @@ def _slot_text(slot: _Slot, values: Params) -> str | None:
 
 
 def _pieces(word: str) -> list[str | _Slot]:
+    if form := _REST_FORM.fullmatch(word):
+        if "VALUE" not in form[1]:
+            raise InputError(f"{word} passes no value. Write it as in {{params:-NAME,VALUE}}.")
+        return [_Slot(REST, form[1])]
     pieces: list[str | _Slot] = []
     position = 0
     for match in _PLACEHOLDER.finditer(word):

@@ -43,6 +43,12 @@ def test_values_and_instances_arrive_as_single_arguments(script, tmp_path):
         ("-v --a {a} --b={b} -c {c} d={d}", {"c": -1e-5}, ["-v", "-c", "-1e-05"]),
         ("{a} {b} {instance}", {"b": True}, ["", "true", "my file"]),
         ("--set a={a} --b {b}", {"a": None, "b": 2}, ["--b", "2"]),
+        (
+            "-v {params:-NAME,VALUE}",
+            {"@1:VALUE": "NAME, b", "c:d": 2},
+            ["-v", "-@1:VALUE", "NAME, b", "-c:d", "2"],
+        ),
+        ("{params:-NAME=VALUE} {a:b}", {"x": 1}, ["-x=1", "{a:b}"]),
         ("{2opt} x{2}", {"2opt": 1}, ["1", "x{2}"]),
         ("-v {fast?--fast} {slow?--slow}", {"fast": True, "slow": False}, ["-v", "--fast"]),
         ("-v {params} -a {a}", {"a": 1, "b": "x y", "c": 2.0}, ["-v", "--b=x y", "--c=2.0", "-a", "1"]),

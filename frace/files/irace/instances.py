@@ -7,7 +7,7 @@ from pathlib import Path
 from frace.errors import InputError
 from frace.files.instances import files_under, strays
 from frace.files.irace.settings import Settings, Vector
-from frace.files.text import read_text
+from frace.formats.text import read_text
 from frace.targets.irace import r_text
 
 _PROJECT_FILES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from frace.errors import InputError
-from frace.files.text import read_text
+from frace.formats.text import read_text
 
 MOST_MEGABYTES = 2
 MOST_CHARACTERS = 20_000  # in a line
