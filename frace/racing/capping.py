@@ -13,6 +13,7 @@ import numpy as np
 from frace.options import Options
 from frace.racing.history import History
 from frace.racing.judge import Judge
+from frace.racing.limits import rounded_up
 from frace.racing.records import Bools, Comparison, Floats, Ints, Step, Trial
 from frace.racing.statistics import differences, means
 
@@ -115,15 +116,17 @@ class CappedBlocks:
         step.withdrawn = waiting.number[~needed].tolist()
         rows, columns = np.nonzero(self._wanted(progress, last))
         limits = self._limits(progress)[rows, columns].tolist()
-        step.trials = [
-            Trial(candidate, row + 1, limit if limit < ENDLESS else self._options.cutoff)
-            for candidate, row, limit in zip(
-                progress.survivors[columns].tolist(), rows.tolist(), limits, strict=True
-            )
-        ]
+        candidates, blocks = progress.survivors[columns].tolist(), (rows + 1).tolist()
+        step.trials = list(map(Trial, candidates, blocks, map(self._given, limits)))
         queue = np.append(waiting.number[needed], history.trial_count + 1 + np.arange(len(rows)))
         if len(queue):  # at least half stay open, to keep the workers busy until the next step
             step.due = step.certain = int(queue[min(len(survivors), (len(queue) + 1) // 2) - 1])
+
+    def _given(self, limit: float) -> float | None:
+        options = self._options
+        if limit >= ENDLESS:
+            return options.cutoff
+        return min(rounded_up(limit, options.cutoff_digits), options.cutoff or ENDLESS)
 
     def _wanted(self, progress: Progress, last: int) -> Bools:
         settled = int((progress.complete | progress.hopeless)[:last].sum())

@@ -139,3 +139,9 @@ def test_trials_stay_open_across_steps():
         waiting.append(np.count_nonzero(race.open().number > race.last.due))
         timed(efforts([1] * 20), race, 1, cutoff=1000)
     assert np.median(waiting) >= 20
+
+
+def test_limits_have_no_more_digits_than_the_target_takes():
+    limits = set(timed(efforts([0.1, 0.2, 3]), cutoff=60.5, cutoff_digits=0).trials.limit) - {60.5}
+    assert limits
+    assert all(limit.is_integer() for limit in limits)

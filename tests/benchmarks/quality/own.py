@@ -69,12 +69,12 @@ def best_default(data, repeat):
 
 
 def noisy_sphere(data, repeat):
-    """The noise is additive, and the optimum is 0. A pick is judged by 1 + its true cost."""
+    """The noise is additive, and the optimum is 0."""
 
     def cost(candidate, block):
         return _squares(candidate) + 0.05 * _luck_of(candidate, block, repeat)
 
-    return Problem(Space(landscapes.reals(5)), cost, lambda candidate: 1 + _squares(candidate))
+    return Problem(Space(landscapes.reals(5)), cost, _squares)
 
 
 @cache
