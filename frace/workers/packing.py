@@ -5,30 +5,23 @@ the variables and functions that the target reaches with the caller's.
 """
 
 import abc
-import fcntl
 import functools
-import gc
 import io
 import marshal
-import mmap
-import os
-import pickle
 import sys
 from collections.abc import Iterable
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
-import numpy as np
 
 from frace.errors import InputError
 from frace.targets.base import Target
 from frace.targets.python.bytecode import uses
 from frace.targets.python.ownership import Namespace, is_own, is_script, mark_running_scripts, module_of
 from frace.targets.python.reach import Global, attributes, enclosed, every_global, globals_read, wrapped
-from frace.workers import unpacking
+from frace.workers import reducers, unpacking
 
-SHARED_BYTES = 2**16  # smaller arrays are copied
 FUNCTION_FIELDS = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__")
 MODULE_FIELDS = ("__name__", "__file__", "__package__")
 CACHED: type = type(functools.cache(len))
@@ -124,7 +117,7 @@ class _Packer(cloudpickle.Pickler):
     def __init__(self, left: Iterable[tuple[int, str]], with_globals: bool = True):
         self._stream, self._left, self._with_globals = io.BytesIO(), set(left), with_globals
         buffers: list[memoryview] = []
-        super().__init__(self._stream, 5, functools.partial(_keep_if_small, buffers))
+        super().__init__(self._stream, 5, functools.partial(reducers.keep_if_small, buffers))
         self._buffers = buffers
         self.variables: dict[tuple[int, str], _Variable] = {}
         self._waiting: list[_Variable] = []
@@ -158,7 +151,7 @@ class _Packer(cloudpickle.Pickler):
             return unpacking.cell, (), _cell_contents(value), None, None, unpacking.fill_cell
         if wrapped(value) and (reduced := self._decorated(value)):
             return reduced
-        return _special(value) or self._singleton(value) or super().reducer_override(value)
+        return reducers.reduce(value) or self._singleton(value) or super().reducer_override(value)
 
     def _want(self, owner: Namespace | type, name: str) -> None:
         variable = _Variable(owner, name)
@@ -229,11 +222,13 @@ class _Packer(cloudpickle.Pickler):
         """A function behind a library's decorator."""
         module, inner = self._home(value), wrapped(value)
         if isinstance(value, CACHED) and (module or is_own(inner)):
-            results = _cached_results(value) if self._with_globals else {}
+            results = reducers.cached_results(value) if self._with_globals else {}
+            results = results if _can_pickle(results) else {}
             return unpacking.cached, (inner, value.cache_parameters(), results)  # type: ignore[attr-defined]
         if "registry" in attributes(value) and hasattr(value, "dispatch") and is_own(inner):
             return functools.singledispatch, (inner,), dict(value.registry), None, None, unpacking.register
-        if module and not is_script(vars(module)):  # as imported, it keeps what numba has cached on disk
+        if module and not is_script(vars(module)) and not is_own(type(value)):
+            # As imported, it keeps what numba has cached on disk.
             return unpacking.decorated, (_sendable(module), value.__qualname__, inner)
         return None
 
@@ -248,13 +243,6 @@ class _Packer(cloudpickle.Pickler):
         return None if key is None or callable(value) else (getattr, (sys.modules[name], key))
 
 
-def _keep_if_small(large: list[memoryview], buffer: pickle.PickleBuffer) -> bool:
-    if buffer.raw().nbytes < SHARED_BYTES:
-        return True
-    large.append(buffer.raw())
-    return False
-
-
 def _sendable(value: Any) -> Any:
     """One of the user's modules by its name, without its contents."""
     if not isinstance(value, ModuleType) or not is_own(value):
@@ -266,32 +254,6 @@ def _sendable(value: Any) -> Any:
     if "__path__" in namespace:
         fields["__path__"] = list(namespace["__path__"])
     return _Rebuilt(unpacking.script, fields, getattr(value.__spec__, "name", None))
-
-
-def _special(value: Any) -> Any:
-    if type(value) is np.memmap and isinstance(value.base, mmap.mmap) and value.mode != "c":
-        order = "F" if np.isfortran(value) else "C"
-        mode = "r" if value.mode == "r" else "r+"
-        return np.memmap, (value.filename, value.dtype, mode, value.offset, value.shape, order)
-    if type(value) in (np.ndarray, np.memmap) and value.nbytes >= SHARED_BYTES and not value.dtype.hasobject:
-        # numpy would copy these into the pickle.
-        return np.array(value, copy=None if value.flags.forc else True).__reduce_ex__(5)
-    if type(value) is functools.cached_property:
-        return functools.cached_property, (value.func,), {"attrname": value.attrname}
-    if isinstance(value, io.TextIOWrapper) and isinstance(getattr(value, "name", None), str):
-        return _log_file(value)
-    return None
-
-
-def _log_file(file: io.TextIOWrapper) -> Any:
-    """Workers append to a file that the caller is writing. So must the caller, or it would overwrite them."""
-    if file.closed or file.readable() or not os.path.isfile(file.name):  # noqa: PTH113
-        return None
-    if not os.path.samestat(os.stat(file.name), os.fstat(file.fileno())):  # noqa: PTH116
-        return None
-    file.flush()
-    fcntl.fcntl(file, fcntl.F_SETFL, fcntl.fcntl(file, fcntl.F_GETFL) | os.O_APPEND)
-    return open, (file.name, "a", 1, file.encoding, file.errors)
 
 
 def _cell_contents(cell: CellType) -> list[Any]:
@@ -326,17 +288,3 @@ def _may_replace(kind: type, name: str, value: Any) -> bool:
         return is_own(method) or is_own(wrapped(method))
     plain = not hasattr(type(value), "__get__") and not name.startswith(("__", "_abc_"))
     return plain and type(kind) in (type, abc.ABCMeta)
-
-
-def _cached_results(function: Any) -> dict[tuple[Any, ...], Any]:
-    """What functools.cache remembers for calls without keywords. It offers no way to list its keys."""
-    size = function.cache_info().currsize
-    if not size or function.cache_parameters()["typed"]:
-        return {}
-    tables = [
-        each for each in gc.get_referents(function) if type(each) is dict and each is not vars(function)
-    ]
-    keys = [key if isinstance(key, tuple) else (key,) for key in tables[-1]] if tables else []
-    calls = [tuple(key) for key in keys if object not in map(type, key)]
-    results = {call: function(*call) for call in calls} if len(keys) == size else {}
-    return results if _can_pickle(results) else {}

@@ -81,7 +81,8 @@ class WorkerProcess:
         position = int(self._progress[worker.RUNNING])
         if position == worker.IDLE:
             return None
-        return Running(position, self._progress[worker.STARTED], self._progress[worker.ALLOWANCE])
+        allowance = self._progress[worker.ALLOWANCE]  # in the reverse of the order in which they are written
+        return Running(position, self._progress[worker.STARTED], allowance)
 
     def start_up(self) -> float:
         return self._progress[worker.START_UP]

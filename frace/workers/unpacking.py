@@ -34,11 +34,10 @@ def unpack(pieces: list[memoryview]) -> Target:
 
 def _check_imported(target: Any, names: list[str]) -> None:
     """The variables that could not be pickled must be, after an import, what they are in the caller."""
-    from frace.targets.fingerprints import fingerprint
     from frace.targets.function import FunctionTarget
 
     if isinstance(target, FunctionTarget):
-        here = fingerprint(target.function)
+        here = FunctionTarget(target.function).fingerprint()
         for part, digest in target.fingerprint().items():
             if part.replace(".", " ").split()[-1] in names and here.get(part) != digest:
                 raise FraceError(

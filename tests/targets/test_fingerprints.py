@@ -77,6 +77,9 @@ SAME_PROBLEM = [
     "def cost(job): R.random(), S.random(), next(G), next(N)",
     "LOG = logging.getLogger('#'); F = open(__file__ + '.log', 'w'); T = time.time()\n"
     "def cost(job):\n LOG.info('run')\n print(T, file=F); F.close()",
+    "import ctypes, sqlalchemy\nC = ctypes.CDLL(None); C.labs; E = sqlalchemy.create_engine('sqlite://')\n"
+    "def cost(job): C.abs(1), E.connect().close()",
+    "def main(): return #\ndef cost(job): job.instance and job.instance.eval()",
     "HERE = pathlib.Path(__file__).parent; FILES = [str(HERE / 'a')] * 99\ndef cost(job): HERE, FILES",
 ]
 

@@ -1,6 +1,7 @@
 """Hashing data by value: alike in every process, and wherever the project lies."""
 
 import copyreg
+import ctypes
 import datetime
 import functools
 import io
@@ -8,22 +9,24 @@ import logging
 import marshal
 import math
 import os
+import pickle
 import random
 import re
 import sys
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable, Collection, Iterator, MappingView
 from itertools import chain
 from pathlib import Path, PurePath
-from types import MappingProxyType, MethodType
+from types import FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import psutil
 from xxhash import xxh3_128
 
 from frace.targets.python.ownership import is_own
-from frace.targets.python.reach import attributes
+from frace.targets.python.reach import attributes, wrapped
 from frace.targets.python.scratch import Scratch
 
 NUMBERS = {int, float, complex, bool, bytes, type(None), type(...)}
@@ -104,6 +107,9 @@ class Hasher:
             return ["path", str(value)]
         if kind is datetime.datetime and self._steady(value.timestamp()) == "now":
             return ["now"]
+        if isinstance(value, ctypes.CDLL):
+            file = Path(value._name or "")
+            return [kind, file.name, file.read_bytes() if file.is_file() else None]
         if isinstance(value, MappingView):
             return [kind, list(value)]  # type: ignore[call-overload]
         if isinstance(value, memoryview):
@@ -112,11 +118,22 @@ class Hasher:
             return [str(value.dtype), str(value.shape), *self._array(value)]
         if kind.__module__.startswith("torch") and hasattr(kind, "numpy"):  # its pickle holds an address
             return [kind, value.numpy(force=True)]
+        return self._pickled(value)
+
+    def _pickled(self, value: Any) -> list[Any]:
+        """What pickle would save. Raises where pickle would."""
+        kind = type(value)
         reducer = copyreg.dispatch_table.get(kind)
         reduced: Any = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(reduced, str):
             return [kind, reduced]
         maker, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+        if (
+            type(state) is dict
+            and not is_own(kind)
+            and not isinstance(value, dict | Namespace | SimpleNamespace)
+        ):
+            _Trial().dump(state)  # beside a lock or a socket, a library keeps addresses and process ids
         states = [self._state(value, each) for each in (state if type(state) is tuple else [state])]
         return [maker, arguments, *filter(_is_set, states), list(items or ()), dict(pairs or ())]
 
@@ -128,6 +145,7 @@ class Hasher:
             name: value
             for name, value in state.items()
             if not self._is_scratch(owner, name)
+            and name not in ("__module__", "__doc__")  # copied from a function by a decorator
             and not isinstance(getattr(kind, str(name), None), functools.cached_property)
             and not (kind.__module__.startswith("scipy.sparse") and name.startswith("_has_"))
         }
@@ -152,6 +170,19 @@ class Hasher:
     def _ordered(self, items: Collection[Any]) -> list[Any]:
         """The order of a set, and of a dictionary made from one, depends on the process."""
         return sorted(items, key=repr if _flat(items) else functools.partial(self.digest, limit=GLANCE))
+
+
+class _Trial(pickle.Pickler):
+    """Pickles the libraries' part of a value, to nowhere."""
+
+    def __init__(self) -> None:
+        super().__init__(SimpleNamespace(write=len), 5, buffer_callback=lambda _: False)
+
+    def reducer_override(self, value: Any) -> Any:
+        by_value = (
+            isinstance(value, FunctionType | ModuleType | type) or is_own(type(value)) or wrapped(value)
+        )
+        return (int, ()) if by_value and value is not int else NotImplemented
 
 
 def _is_set(state: Any) -> bool:

@@ -38,7 +38,8 @@ def globals_read(function: FunctionType) -> Iterator[Global]:
         if module := _import_if_own(statement, namespace):
             for name in sorted(used.names):
                 yield from _through_modules(vars(module), name, ())
-    if used.names & {"globals", "eval", "exec"}:
+    called = {route.name for route in used.reads if route.is_global}
+    if called & {"globals", "eval", "exec"} or ("__name__" in called and "modules" in used.names):
         yield from every_global(namespace)
         yield from (Global(namespace, name) for name in sorted(used.texts & namespace.keys()))
 
@@ -83,6 +84,7 @@ def _import_if_own(statement: Import, namespace: Namespace) -> ModuleType | None
             spec: Any = importlib.util.find_spec(package)
             place = spec.origin or next(iter(spec.submodule_search_locations))
             own = (spec.has_location or not spec.origin) and is_own_file(package, place)
+            own = own and place != getattr(sys.modules["__main__"], "__file__", None)
         if own:
             __import__(name, fromlist=statement.names)
             return sys.modules[name]

@@ -1,8 +1,10 @@
 """Timing a Python function, and interrupting it at its cutoff so that its worker can go on."""
 
+import math
 import os
 import resource
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -27,6 +29,7 @@ def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tupl
     if cutoff is None or threading.current_thread() is not threading.main_thread():
         started, result = now(), call()
         return now() - started, result
+    longest = LONGEST_WAIT if clock == "cpu" else math.inf  # CPU time may pass faster than the clock's
     running, stopped, result, older = True, False, None, _descendants()
 
     def look(_: int, frame: FrameType | None) -> None:
@@ -35,7 +38,7 @@ def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tupl
             return
         left = cutoff - (now() - started)
         if left > 0 or _importing(frame):
-            signal.setitimer(signal.ITIMER_REAL, min(max(left, SHORTEST_WAIT), LONGEST_WAIT))
+            signal.setitimer(signal.ITIMER_REAL, min(max(left, SHORTEST_WAIT), longest))
             return
         stopped = True
         signal.setitimer(signal.ITIMER_REAL, UNWIND_SECONDS)
@@ -44,7 +47,7 @@ def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tupl
     previous, started = signal.signal(signal.SIGALRM, look), now()
     try:
         try:
-            signal.setitimer(signal.ITIMER_REAL, min(max(cutoff, SHORTEST_WAIT), LONGEST_WAIT))
+            signal.setitimer(signal.ITIMER_REAL, min(max(cutoff, SHORTEST_WAIT), longest))
             result = call()
         finally:
             running = False
@@ -79,7 +82,8 @@ def _own_cpu_seconds() -> float:
 
 def _descendants() -> set[Any]:
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        if sys.platform == "linux":
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
         return set()  # the usual case, in which psutil's millisecond is not spent
     import psutil
