@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from frace.errors import choose
+from frace.errors import InputError
 from frace.targets.base import Job, Outcome, Params, Target, TargetError
 
 __all__ = ["Job", "Outcome", "Params", "Target", "TargetError", "identity", "restore", "stored_form"]
@@ -28,6 +28,11 @@ def stored_form(target: Target) -> dict[str, Any]:
 
 def restore(stored: dict[str, Any], moved: Callable[[str], str] | None = None) -> Target:
     """The target of a stored definition, its paths passed through `moved`. May import the user's code."""
+    if stored["kind"] not in KINDS:
+        raise InputError(
+            f"The target (of kind {stored['kind']!r}) is a Python object, which is not stored. "
+            "Make the same call again to go on."
+        )
     kind, spec = _split(stored)
     return kind.from_spec(kind.relocated(spec, moved) if moved else spec)
 
@@ -42,5 +47,5 @@ def identity(stored: dict[str, Any]) -> dict[str, Any]:
 
 def _split(stored: dict[str, Any]) -> tuple[type[Target], dict[str, Any]]:
     spec = dict(stored)
-    kind = choose("kind of target", spec.pop("kind"), KINDS)
+    kind = spec.pop("kind")
     return getattr(importlib.import_module(f"frace.targets.{kind}"), KINDS[kind]), spec

@@ -121,10 +121,6 @@ def as_target(target: AnyTarget, cost: str | None = None) -> Target:
     return target
 
 
-def stop_if_loading_script() -> None:
-    """Does nothing, and goes with its last caller."""
-
-
 def _cost_entry(cost: str | None) -> dict[str, str]:
     return {} if cost is None else {"cost": choose("cost of a function", str(cost), CLOCKS)}
 

@@ -20,6 +20,7 @@ from frace.targets import Job
 from frace.targets.python.ownership import in_library
 from frace.workers.assignment import STEADY_ENVIRONMENT, Assignment, Surroundings
 from frace.workers.execution import Attempt
+from frace.workers.objects import References
 from frace.workers.packing import Packed
 
 distributed = require("distributed", "cluster")
@@ -43,7 +44,8 @@ class ClusterWorkers:
     batch_seconds = remote.BATCH_SECONDS
     spare = 0  # they count as slots, since runs made ahead must wait ready too
 
-    def __init__(self, assignment: Assignment, packed: Packed, scheduler: Any):
+    def __init__(self, assignment: Assignment, packed: Packed, references: References, scheduler: Any):
+        self._references = references
         self._client = _connect(scheduler)
         self._own_client = self._client is not scheduler
         self._address = self._client.scheduler.address
@@ -73,7 +75,7 @@ class ClusterWorkers:
         return max(present, _planned_threads(self._client.cluster), 1)
 
     def submit(self, batch: list[Job]) -> Future[list[Attempt | None]]:
-        return self._start(self._run(batch))
+        return self._start(self._run(self._references.put_into(batch)))
 
     def close(self) -> None:
         for future in self._pending.copy():

@@ -24,15 +24,6 @@ class Attempt(NamedTuple):
     details: str | None = None  # JSON
 
 
-Task = Any
-Report = Attempt
-
-
-def attempt(target: Target, job: Job) -> tuple[str, float | None, str | None, str | None]:
-    made = make(target, job)
-    return made.status, made.cost, made.message, made.details
-
-
 def run_batch(batch: Sequence[tuple[Any, ...]], run: Callable[[int, Job], Attempt]) -> list[Attempt | None]:
     """Run jobs in order, each on its own copy. If they take longer than foreseen, hand the rest back."""
     made: list[Attempt | None] = []

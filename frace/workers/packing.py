@@ -9,7 +9,7 @@ import functools
 import io
 import marshal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -57,19 +57,22 @@ class _Rebuilt:
         return self._call
 
 
-def pack(target: Target) -> Packed:
+def pack(target: Target, objects: Sequence[Any]) -> Packed:
     """A module's variable that cannot be pickled is left to its import. A script's is refused."""
     mark_running_scripts()
     left: dict[tuple[int, str], _Variable] = {}
     while True:
         packer = _Packer(left.keys())
         try:
-            return packer.pack(target, [variable.name for variable in left.values()])
+            return packer.pack(target, objects, [variable.name for variable in left.values()])
         except Exception as error:
             stuck = [each for each in packer.variables.values() if not _can_pickle(each.value)]
             for variable in stuck:
                 if isinstance(variable.owner, dict) and is_script(variable.owner):
                     raise _refusal(f"the global {variable.name}", variable.value, error) from None
+            for value in () if stuck else objects:
+                if not _can_pickle(value):
+                    raise _refusal(f"the parameter value {value!r:.80}", value, error) from None
             if not stuck:
                 raise _refusal("a value that is bound to it", target, error) from None
             left |= {variable.key: variable for variable in stuck}
@@ -126,9 +129,9 @@ class _Packer(cloudpickle.Pickler):
         self._texts: set[str] = set()
         self._reads_environment = False
 
-    def pack(self, target: Target, left: list[str]) -> Packed:
-        """Pickles in a row, which share their objects: the target, assignments, and the names `left`."""
-        self.dump(target)
+    def pack(self, target: Target, objects: Sequence[Any], left: list[str]) -> Packed:
+        """Pickles in a row, with one memo: the target and objects, assignments, and the names `left`."""
+        self.dump((target, list(objects)))
         while self._waiting:
             variable = self._waiting.pop()
             owner = variable.owner if isinstance(variable.owner, type) else self._namespace(variable.owner)

@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 import psutil
 from joblib.externals.loky.backend import get_context
 
-from frace.targets.python.stopwatch import cpu_seconds
+from frace.targets.tree import Tree, adopted
 from frace.workers import lifeline, worker
 from frace.workers.assignment import Assignment
 
@@ -87,11 +87,8 @@ class WorkerProcess:
     def start_up(self) -> float:
         return self._progress[worker.START_UP]
 
-    def cpu_seconds(self) -> float:
-        with suppress(psutil.Error):
-            process = psutil.Process(self._process.pid)
-            return cpu_seconds({process, *process.children(recursive=True)})
-        return 0
+    def tree(self) -> Tree:
+        return Tree(self._process.pid, adopted())
 
     def private_bytes(self) -> int:
         with suppress(psutil.Error):

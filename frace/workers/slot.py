@@ -1,14 +1,17 @@
 """A place for one run at a time. Its process is replaced whenever a run crashes it or overruns."""
 
+import math
 import threading
 from collections.abc import Sequence
-from time import monotonic
+from time import monotonic, perf_counter
 from typing import IO
 
 import cloudpickle
 
 from frace.errors import FraceError
 from frace.targets import Job
+from frace.targets.limits import Limits, Watch
+from frace.targets.tree import Tree, Usage
 from frace.workers.assignment import Assignment
 from frace.workers.execution import Attempt
 from frace.workers.process import Running, WorkerProcess
@@ -28,7 +31,7 @@ class Slot:
         self._assignment, self._parcel = assignment, parcel
         self._process: WorkerProcess | None = None
         self._start_up: float = FIRST_START_UP if assignment.clock else 0
-        self._cpu_before = (0.0, 0.0)  # a run's start, and the CPU seconds when it was first seen
+        self._watched: tuple[Running, Watch] | None = None  # the last run under a CPU limit
         self._memory: tuple[float, int] | None = None  # when it was last looked at, and its first size
         self._closed = False
         self._busy = threading.Lock()
@@ -86,13 +89,14 @@ class Slot:
         if clock is None or job.cutoff is None:
             return None
         limit = job.cutoff + (GRACE_SECONDS if stops_itself else INTERRUPT_SECONDS)
-        if clock == "cpu" and self._cpu_before[0] != running.started:
-            self._cpu_before = running.started, process.cpu_seconds()
-        if seconds <= limit:
+        if clock == "wall":
+            return Attempt("ok", job.cutoff, seconds) if seconds > limit else None
+        if stops_itself:
             return None
-        if clock == "cpu" and process.cpu_seconds() - self._cpu_before[1] - running.allowance <= limit:
-            return None
-        return Attempt("ok", job.cutoff, seconds)
+        if not self._watched or self._watched[0] != running:
+            limits = Limits(timeout + running.allowance if timeout else math.inf, limit + running.allowance)
+            self._watched = running, Watch(limits, _FromNow(process.tree()), perf_counter())  # type: ignore[arg-type]
+        return Attempt("ok", job.cutoff, seconds) if self._watched[1].passed(perf_counter()) else None
 
     def _leaks(self, process: WorkerProcess) -> bool:
         """Whether the target's memory has kept growing since its first batch."""
@@ -108,6 +112,17 @@ class Slot:
             return ""
         self._start_up = process.start_up()
         return process.kill()
+
+
+class _FromNow:
+    """A worker's processes, without the CPU time of its earlier runs."""
+
+    def __init__(self, tree: Tree):
+        self._tree, self._before = tree, tree.usage().cpu_seconds
+
+    def usage(self) -> Usage:
+        usage = self._tree.usage()
+        return usage._replace(cpu_seconds=usage.cpu_seconds - self._before)
 
 
 def _only(batch: Sequence[Job], running: Running, attempt: Attempt) -> list[Attempt | None]:

@@ -1,5 +1,6 @@
 """Choosing workers for a target."""
 
+from collections.abc import Sequence
 from time import sleep
 from typing import Any
 
@@ -11,25 +12,35 @@ from frace.workers import Attempt, Workers
 from frace.workers.assignment import Assignment, Surroundings
 from frace.workers.inline import InlineWorkers
 from frace.workers.local import LocalWorkers
+from frace.workers.objects import References
 from frace.workers.packing import pack
 from frace.workers.pool import Pool
 
 MOST_JOBS = 1024
 
 
-def start(target: Target, timeout: float | None, jobs: int | None = None, scheduler: Any = None) -> Workers:
-    """Workers on this machine, or on a Dask cluster. No process starts before there is work."""
+def start(
+    target: Target,
+    timeout: float | None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    objects: Sequence[Any] = (),
+) -> Workers:
+    """Workers on this machine, or on a Dask cluster. No process starts before there is work.
+
+    `objects` are the values of parameters that may hold the user's code or data.
+    """
     if target.runs_in_caller and scheduler is None and timeout is None and count(jobs) == 1:
         return InlineWorkers(target)
-    packed = pack(target)
+    packed, references = pack(target, objects), References(objects)
     assignment = Assignment(
         target.fingerprint(), timeout, target.clock(), target.stops_itself, Surroundings.here()
     )
     if scheduler is not None:
         from frace.workers.cluster import ClusterWorkers
 
-        return ClusterWorkers(assignment, packed, scheduler)
-    return LocalWorkers(Pool(assignment, packed.pieces, count(jobs)))
+        return ClusterWorkers(assignment, packed, references, scheduler)
+    return LocalWorkers(Pool(assignment, packed.pieces, count(jobs)), references)
 
 
 def count(jobs: int | None) -> int:

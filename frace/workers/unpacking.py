@@ -18,9 +18,10 @@ from frace.workers import parcel
 _scripts: dict[str, ModuleType] = {}
 
 
-def unpack(pieces: list[memoryview]) -> Target:
+def unpack(pieces: list[memoryview]) -> tuple[Target, list[Any]]:
+    """The target, and the objects that are values of its parameters."""
     load = parcel.unpickler(pieces).load
-    target = load()
+    target, objects = load()
     while isinstance(entry := load(), tuple):
         owner, name, value = entry
         if isinstance(owner, type):
@@ -29,7 +30,7 @@ def unpack(pieces: list[memoryview]) -> Target:
             owner[name] = value
     if entry:
         _check_imported(target, entry)
-    return target
+    return target, objects
 
 
 def _check_imported(target: Any, names: list[str]) -> None:

@@ -19,6 +19,7 @@ from frace.targets.base import Job, Target
 from frace.workers import parcel
 from frace.workers.assignment import Assignment
 from frace.workers.execution import Attempt, make, run_batch
+from frace.workers.objects import resolved
 from frace.workers.unpacking import unpack
 
 # A worker's progress is a few numbers in shared memory. They outlast a crash, and tell which run it was.
@@ -43,7 +44,7 @@ def serve(driver: Connection) -> None:
         progress, pieces = map_progress(recv_handle(driver)), parcel.read(recv_handle(driver))
         assignment, batch = driver.recv(), driver.recv_bytes()
         try:
-            runner = _Runner(_load(assignment, pieces), assignment, progress)
+            runner = _Runner(*_load(assignment, pieces), assignment, progress)
         except FraceError as error:
             driver.send(str(error))
             driver.recv()
@@ -65,10 +66,10 @@ def _detach(driver: Connection) -> None:
     faulthandler.enable()
 
 
-def _load(assignment: Assignment, pieces: list[memoryview]) -> Target:
+def _load(assignment: Assignment, pieces: list[memoryview]) -> tuple[Target, list[Any]]:
     try:
         assignment.surroundings.enter()
-        target = unpack(pieces)
+        target, objects = unpack(pieces)
         found = target.fingerprint()
         target.prepare()
         assignment.surroundings.configure()
@@ -81,11 +82,12 @@ def _load(assignment: Assignment, pieces: list[memoryview]) -> Target:
             f"The worker on {os.uname().nodename} has another version of the target, which differs in "
             f"{', '.join(changed)}. Install the same one everywhere, then resume."
         )
-    return target
+    return target, objects
 
 
 class _Runner:
-    def __init__(self, target: Target, assignment: Assignment, progress: Any):
+    def __init__(self, target: Target, objects: list[Any], assignment: Assignment, progress: Any):
+        self._objects = objects
         self._target, self._timeout, self._progress = target, assignment.timeout, progress
         self._timed = assignment.clock is not None
         self._cold = not target.stops_itself and (self._timed or self._timeout is not None)
@@ -93,6 +95,8 @@ class _Runner:
 
     def run_all(self, batch: list[tuple[Any, ...]]) -> list[tuple[Any, ...] | None]:
         """Plain tuples, because they pickle several times faster than named ones."""
+        if self._objects:
+            batch = [(resolved(params, self._objects), *rest) for params, *rest in batch]
         made = run_batch(batch, self._first_run if self._cold else self._run)
         self._progress[RUNNING] = IDLE
         sys.stdout.flush()
@@ -115,7 +119,10 @@ class _Runner:
         cutoff = job.cutoff if self._timed else None
         limit = min(each for each in (self._timeout, cutoff, LONGEST_ALLOWANCE) if each is not None)
         allowance = max(limit, self._progress[START_UP])
-        trial = copy.deepcopy(job._replace(cutoff=cutoff + allowance) if cutoff else job)
+        trial = job._replace(
+            params=dict(job.params), instance=copy.deepcopy(job.instance)
+        )  # it may be repeated
+        trial = trial._replace(cutoff=cutoff + allowance) if cutoff else trial
         started, first = monotonic(), self._run(index, trial, allowance)
         seconds, cost = monotonic() - started, first.cost or 0
         if first.status in ("failed", "timeout"):

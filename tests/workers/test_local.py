@@ -73,6 +73,12 @@ def test_a_timed_function_keeps_its_worker_unless_it_cannot_be_interrupted():
     assert first.details == second.details != third.details
 
 
+def test_cpu_time_stops_compiled_code_and_a_run_that_only_waits(monkeypatch):
+    monkeypatch.setattr("frace.targets.limits.IDLE_SECONDS", 0)
+    made = run_as_batch(["fine", "hold the GIL", "fine", "sleep"], cost="cpu", cutoff=0.1)
+    assert [attempt.cost >= 0.1 for attempt in made] == [False, True, False, True]
+
+
 def test_a_start_up_is_no_part_of_a_measured_time():
     assert run_as_batch([0], function=slow_to_start, cost="time", cutoff=0.3)[0].cost < 0.3
 

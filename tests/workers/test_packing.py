@@ -46,7 +46,7 @@ with open("executed", "a") as marks:
 sys.path.insert(0, os.path.abspath("library"))
 import model
 
-model.GOAL, model.Settings.scale = 3, 5
+model.GOAL, model.Settings.scale, model.UNUSED_BY_COST = 3, 5, 7
 Path(model.__file__).write_text(Path(model.__file__).read_text().replace("first", "the second"))
 os.environ["SET_BY_SCRIPT"] = "yes"
 os.chdir("library")
@@ -107,16 +107,19 @@ def processes():
     multiprocessing.Process(target=child, args=(queue,)).start()
     return [*found, queue.get()]
 
+def chosen():
+    return model.UNUSED_BY_COST
+
 def cost(job):
     if job.instance == "memory":
         DATA[0, 0] += 1  # a direct call may write to it too
         return psutil.Process().memory_info().rss - psutil.Process().memory_info().shared
-    return frace.Outcome(0, {"state": state(), "processes": processes()})
+    return frace.Outcome(0, {"state": state(), "processes": processes(), "choice": job.params["f"]()})
 
-jobs = [frace.Job({}, instance, 1, 1) for instance in ("state", "memory")]
+jobs = [frace.Job({"f": chosen}, instance, 1, 1) for instance in ("state", "memory")]
 direct = cost(jobs[0]).details
 model.cached.cache_clear()
-made, memory = run_each(start(as_target(cost), None, 1, *sys.argv[1:]), jobs)
+made, memory = run_each(start(as_target(cost), None, 1, *sys.argv[1:], objects=[chosen]), jobs)
 assert json.loads(made.details or "0") == direct, (made, direct)
 assert memory.cost < DATA.nbytes and DATA[0, 0] == 1, memory
 print("the end", file=log)

@@ -13,6 +13,8 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
+import psutil
+
 from frace.targets.base import Clock
 
 SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.1
@@ -25,7 +27,7 @@ class _Cutoff(BaseException):
 
 def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tuple[float, Any]:
     """The seconds that a call takes, and its result, which is None if it was stopped."""
-    now = time.perf_counter if clock == "wall" else _own_cpu_seconds
+    now = time.perf_counter if clock == "wall" else _cpu_seconds
     if cutoff is None or threading.current_thread() is not threading.main_thread():
         started, result = now(), call()
         return now() - started, result
@@ -61,33 +63,27 @@ def measure(call: Callable[[], Any], clock: Clock, cutoff: float | None) -> tupl
     if not stopped:
         return seconds, result
     for process in _descendants() - older:
-        with suppress(Exception):  # it has just ended
+        with suppress(psutil.Error):
             process.kill()
     return max(seconds, cutoff), None
 
 
-def cpu_seconds(processes: set[Any]) -> float:
-    """Of psutil's processes, with the children that they have waited for."""
-    total = 0.0
-    for process in processes:
-        with suppress(Exception):  # it has just ended
-            total += sum(process.cpu_times()[:4])
-    return total
-
-
-def _own_cpu_seconds() -> float:
+def _cpu_seconds() -> float:
+    """Of this process and its descendants, living or ended."""
+    living = 0.0
+    for process in _descendants():
+        with suppress(psutil.Error):
+            living += sum(process.cpu_times()[:4])
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return cpu_seconds(_descendants()) + ended.ru_utime + ended.ru_stime + time.process_time()
+    return living + ended.ru_utime + ended.ru_stime + time.process_time()
 
 
-def _descendants() -> set[Any]:
+def _descendants() -> set[psutil.Process]:
     try:
         if sys.platform == "linux":
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
         return set()  # the usual case, in which psutil's millisecond is not spent
-    import psutil
-
     return set(psutil.Process().children(recursive=True))
 
 
