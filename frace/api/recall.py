@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from frace.api.request import Given, Parent, Request
+from frace.api.request import Parent, Request
 from frace.errors import InputError
 from frace.space import Space
 from frace.stored import StoredRace
 from frace.stored.definition import Definition, with_paths
-from frace.targets import restore, stored_form
+from frace.targets import Target, restore, stored_form
 from frace.targets.absent import NoTarget
-from frace.targets.function import AnyTarget, as_target
+from frace.targets.function import AnyTarget, FunctionTarget, as_target
 
-_raced: dict[tuple[object, ...], tuple[Given, Space]] = {}  # by this process
+_raced: dict[tuple[object, ...], tuple[Target, Space]] = {}  # by this process
 
 
 class NoTargetError(InputError):
@@ -22,7 +22,7 @@ class NoTargetError(InputError):
 
 def remember(race: StoredRace, wanted: Request) -> None:
     if not isinstance(wanted.target, NoTarget) or race.target["kind"] == NoTarget.kind:
-        _raced[_key(race)] = wanted.given, wanted.definition.space
+        _raced[_key(race)] = wanted.target, wanted.definition.space
 
 
 def remembered_space(race: StoredRace) -> Space | None:
@@ -33,19 +33,8 @@ def remembered_space(race: StoredRace) -> Space | None:
 def recall(race: StoredRace, target: AnyTarget | None = None) -> Request:
     """`target` replaces the race's own. Without it, this may import the user's modules, but no script."""
     moved = _mover(race)
-    given, space = _raced.get(_key(race)) or (None, race.definition.space)
-    if target is not None:
-        given = Given(target, race.target.get("cost") if race.target["kind"] == "function" else None)
-    elif race.target["kind"] == NoTarget.kind:
-        raise NoTargetError(
-            f"The race {race.name!r} has no target: its costs are told. Go on with: {race.command('ask')}"
-        )
-    elif given is None:
-        try:
-            given = Given(restore(race.target, moved))
-        except InputError as error:
-            raise NoTargetError(str(error)) from None
-    made = as_target(*given)
+    raced, space = _raced.get(_key(race)) or (None, race.definition.space)
+    made = _target(race, target, raced, moved)
     if not isinstance(made, NoTarget) and (lacking := set(space.labelled) - set(space.objects)):
         raise NoTargetError(
             f"The values of {min(lacking)!r} are Python objects, and only their labels are stored. "
@@ -54,7 +43,25 @@ def recall(race: StoredRace, target: AnyTarget | None = None) -> Request:
     paths = with_paths(race.options.paths, moved)
     definition = Definition(stored_form(made), space, race.options.model_copy(update=paths))
     parent = Parent(race.parent_id, race.parent_candidate) if race.parent_id else None
-    return Request(race.name, given, made, definition, definition.options, parent)
+    return Request(race.name, made, definition, definition.options, parent)
+
+
+def _target(
+    race: StoredRace, given: AnyTarget | None, raced: Target | None, moved: Callable[[str], str]
+) -> Target:
+    if given is not None:
+        timed = race.target["kind"] == FunctionTarget.kind and not isinstance(given, Target)
+        return as_target(given, race.target.get("cost") if timed else None)
+    if race.target["kind"] == NoTarget.kind:
+        raise NoTargetError(
+            f"The race {race.name!r} has no target: its costs are told. Go on with: {race.command('ask')}"
+        )
+    if isinstance(raced, FunctionTarget):  # made anew, so that its fingerprint shows any change since
+        return FunctionTarget(raced.function, raced.spec())
+    try:
+        return raced or restore(race.target, moved)
+    except InputError as error:
+        raise NoTargetError(str(error)) from None
 
 
 def home(database_file: Path | None) -> str | None:

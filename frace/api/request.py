@@ -17,18 +17,12 @@ from frace.stored.definition import Definition
 from frace.targets import Target, stored_form
 from frace.targets.base import Fingerprint
 from frace.targets.contents import instances_fingerprint
+from frace.targets.fingerprints import digest
 from frace.targets.function import AnyTarget, as_target
 
 AnySpace = Space | Mapping[str, Any]
 
 LONGEST_NAME = 200
-
-
-class Given(NamedTuple):
-    """A target as the user passed it. Made anew from this, it shows any change since."""
-
-    target: AnyTarget
-    cost: str | None = None
 
 
 class Parent(NamedTuple):
@@ -41,7 +35,6 @@ class Parent(NamedTuple):
 @dataclass(frozen=True)
 class Request:
     name: str | None
-    given: Given
     target: Target
     definition: Definition
     stated: Options  # without those that the target implies, which format 1 did not know
@@ -51,7 +44,10 @@ class Request:
     @cached_property
     def fingerprint(self) -> Fingerprint:
         folder = self.definition.target.get("folder") or "."
-        return self.target.fingerprint() | instances_fingerprint(self.definition.options.instances, folder)
+        found = self.target.fingerprint() | instances_fingerprint(self.definition.options.instances, folder)
+        return found | {
+            f"the values of {name}": digest(each) for name, each in self.definition.space.objects.items()
+        }
 
     def with_width(self, slots: int) -> Definition:
         definition = self.definition.amended(self.asked)
@@ -67,8 +63,7 @@ class Request:
 
 def request(target: AnyTarget, space: AnySpace, name: str | None, keywords: Mapping[str, Any]) -> Request:
     options = dict(keywords)
-    given, start = Given(target, options.pop("cost", None)), options.pop("start", None)
-    target = as_target(*given)
+    target, start = as_target(target, options.pop("cost", None)), options.pop("start", None)
     for key in options.keys() & {"instances", "test_instances"}:
         options[key] = _instances(options[key])
     if isinstance(options.get("on_error"), str):
@@ -82,7 +77,7 @@ def request(target: AnyTarget, space: AnySpace, name: str | None, keywords: Mapp
     is_name = isinstance(name, str) and name.isprintable() and name.strip() and len(name) <= LONGEST_NAME
     if not (name is None or is_name):
         raise InputError(f"A race's name is 1 to {LONGEST_NAME} printable characters, not {name!r:.80}.")
-    wanted = Request(name, given, target, Definition(stored_form(target), space, implied), stated)
+    wanted = Request(name, target, Definition(stored_form(target), space, implied), stated)
     for params in wanted.begun().candidates:
         target.check(space.real(params))
     return wanted

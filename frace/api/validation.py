@@ -64,7 +64,7 @@ def validate(
         limit = checked(Options, options | {"max_runs": max(runs, done.get(child, 0))})
         only = Space({key: [value] for key, value in space.real(params).items()})
         definition = Definition(wanted.definition.target, only, limit)
-        fresh = Request(child, wanted.given, wanted.target, definition, limit, Parent(race.id, candidate))
+        fresh = Request(child, wanted.target, definition, limit, Parent(race.id, candidate))
         try:
             running.launch(fresh, OnChange.REPLACE)
         except KeyboardInterrupt:

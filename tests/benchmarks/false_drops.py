@@ -8,9 +8,11 @@ import math
 import sys
 
 import numpy as np
-from frace.racing.full import FRace
 
-from frace.options import MAX_RUNS, MIN_RUNS
+from frace import Space
+from frace.options import Options
+from frace.racing.grid import GridRace
+from tests.racing.simulation import simulate
 
 FIELDS = (2, 5, 32, 128, 476)
 GAPS = (0.0, 0.1, 0.25, 0.5, 1.0)
@@ -19,13 +21,10 @@ RACES = 1000
 
 def is_dropped(means, confidence, random):
     """Whether a race eliminates candidate 1."""
-    race = FRace([{}] * len(means), min_runs=MIN_RUNS, max_runs=MAX_RUNS, confidence=confidence)
-    while runs := race.ask():
-        survivors = np.array([candidate - 1 for candidate, _ in runs])
-        costs = means[survivors] + random.standard_normal(len(survivors))
-        if any(1 in comparison.eliminated for comparison in race.tell(costs)):
-            return True
-    return False
+    options = Options(confidence=confidence)
+    costs = (means + random.standard_normal((options.run_limit, len(means)))).tolist()
+    race = GridRace(Space({"x": range(len(means))}), options)
+    return 1 in simulate(race, options, lambda params, block: costs[block - 1][params["x"]]).eliminated_in
 
 
 def drop_rate(field, gap, races, confidence=0.95):

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 import uuid
 from contextlib import suppress
@@ -29,6 +30,20 @@ function = "solver.py:cost"
 [parameters]
 x = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 """
+# It asks for several jobs before it tells any, and tells the latest first.
+ASKING = """
+import argparse, itertools, frace, solver
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--db")
+try:
+    with frace.open_race({"x": range(10)}, budget=100, name="r", db=parser.parse_known_args()[0].db) as race:
+        while jobs := list(itertools.islice(iter(race.ask, None), 3)):
+            for job in reversed(jobs):
+                race.tell(job, solver.cost(job))
+except KeyboardInterrupt:
+    raise SystemExit(130)
+"""
 STUDY = "study --problem long-k-path --selection pm --credit xabs --cap 1500 --fresh-runs 20".split()  # noqa: SIM905
 PYTHON_START = ("Fatal Python error", "Could not import runpy")
 
@@ -45,7 +60,7 @@ class Driver(subprocess.Popen):
     def __init__(self, *arguments, **options):
         self._mark = uuid.uuid4().hex
         super().__init__(
-            [*FRACE, *map(str, arguments)],
+            [*([sys.executable] if str(arguments[0]).endswith(".py") else FRACE), *map(str, arguments)],
             env=os.environ | {"FRACE_TEST_MARK": self._mark},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -88,7 +103,9 @@ def all_runs(db):
 def campaign(kind, folder, kills, seed):
     """Kill `kind` that many times, over as many fresh databases as it takes."""
     chance, race = random.Random(f"{kind} {seed}"), write_race(folder)
+    (folder / "asking.py").write_text(ASKING)
     command = {
+        "ask": [folder / "asking.py"],
         "race": ["run", "file", race],
         "tune": ["run", "file", race, "--budget", 250],
         "validate": ["validate", "r", "--top", 2, "--runs", 80],

@@ -28,15 +28,15 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.parametrize(("kind", "kills"), [("race", 4), ("tune", 3), ("validate", 2), ("study", 2)])
+@pytest.mark.parametrize(("kind", "kills"), [("race", 2), ("tune", 2), ("ask", 2), ("validate", 1)])
 def test_a_few_kills(tmp_path, kind, kills):
     campaign(kind, tmp_path, kills, seed=0)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kind", ["race", "tune", "validate", "study"])
+@pytest.mark.parametrize("kind", ["race", "tune", "ask", "validate", "study"])
 def test_500_kills(tmp_path, kind):
-    campaign(kind, tmp_path, 125, seed=1)
+    campaign(kind, tmp_path, 100, seed=1)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -52,13 +52,15 @@ def test_dead_workers_are_replaced(tmp_path, db, expected):
 
 
 def test_a_full_disk_stops_the_race_cleanly(tmp_path, db, expected):
-    frace.register(noisy, SPACE, db=tmp_path / "empty.db")
+    race = write_race(tmp_path)
+    setup = read_race_file(race)
+    frace.register(setup.target, setup.space, db=tmp_path / "empty.db", **setup.options)
     room = (tmp_path / "empty.db").stat().st_size + 4096
 
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    driver = Driver("run", "file", write_race(tmp_path), "--db", db, preexec_fn=limit_file_size)
+    driver = Driver("run", "file", race, "--db", db, preexec_fn=limit_file_size)
     stderr = driver.finish()
     assert (driver.returncode, "disk may be full" in stderr, "Traceback" in stderr) == (1, True, False)
     assert stored_runs("r", db) > 0
