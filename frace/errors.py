@@ -4,6 +4,10 @@ import difflib
 import importlib
 from collections.abc import Iterable
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from frace.targets import Job
 
 
 class FraceError(Exception):
@@ -16,6 +20,10 @@ class InputError(FraceError, ValueError):
 
 class RunFailedError(FraceError):
     """The race stopped at a run that failed. Everything up to there is stored."""
+
+    def __init__(self, message: str, job: "Job | None" = None):
+        super().__init__(message)
+        self.job = job
 
 
 class Interrupted(KeyboardInterrupt):

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from frace.api.changes import changed_options, target_differences
-from frace.api.recall import remembered_space
+from frace.api.recall import forget, remembered_space
 from frace.api.request import AnySpace, request
 from frace.api.running import Running
 from frace.errors import InputError
@@ -104,6 +104,8 @@ def delete(name: str, *, db: Location = None) -> None:
     """Remove a race, with its runs and validations, for good."""
     with opened(db) as database, ExitStack() as held:
         doomed = find(database, name)
-        for each in [doomed, *doomed.children()]:
+        for each in (family := [doomed, *doomed.children()]):
             held.enter_context(locks.hold(database, each.name))
         writer.delete(database, doomed.id)
+        for each in family:
+            forget(each)

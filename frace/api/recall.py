@@ -25,6 +25,10 @@ def remember(race: StoredRace, wanted: Request) -> None:
         _raced[_key(race)] = wanted.target, wanted.definition.space
 
 
+def forget(race: StoredRace) -> None:
+    _raced.pop(_key(race), None)
+
+
 def remembered_space(race: StoredRace) -> Space | None:
     """It has the objects that the stored one knows by their labels."""
     return _raced.get(_key(race), (None, None))[1]

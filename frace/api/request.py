@@ -17,7 +17,6 @@ from frace.stored.definition import Definition
 from frace.targets import Target, stored_form
 from frace.targets.base import Fingerprint
 from frace.targets.contents import instances_fingerprint
-from frace.targets.fingerprints import digest
 from frace.targets.function import AnyTarget, as_target
 
 AnySpace = Space | Mapping[str, Any]
@@ -45,9 +44,11 @@ class Request:
     def fingerprint(self) -> Fingerprint:
         folder = self.definition.target.get("folder") or "."
         found = self.target.fingerprint() | instances_fingerprint(self.definition.options.instances, folder)
-        return found | {
-            f"the values of {name}": digest(each) for name, each in self.definition.space.objects.items()
-        }
+        if objects := self.definition.space.objects:
+            from frace.targets.fingerprints import digest
+
+            found |= {f"the values of {name}": digest(values) for name, values in objects.items()}
+        return found
 
     def with_width(self, slots: int) -> Definition:
         definition = self.definition.amended(self.asked)

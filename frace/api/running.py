@@ -76,7 +76,9 @@ class Running:
         return wanted
 
     def workers(self, wanted: Request, jobs: int | None = None) -> Workers:
-        return start(wanted.target, wanted.definition.options.timeout, jobs or self.jobs, self.scheduler)
+        timeout, labelled = wanted.definition.options.timeout, wanted.definition.space.objects.values()
+        objects = [each for values in labelled for each in values.values()]
+        return start(wanted.target, timeout, self.jobs if jobs is None else jobs, self.scheduler, objects)
 
     @contextmanager
     def claimed(
@@ -108,7 +110,8 @@ class Running:
             raise RunFailedError(
                 f"{describe_failure(target, race.failure)}\n\nAll finished runs are stored. To try again: "
                 f"{claim.race.command('resume')}\n"
-                "Add --accept-changed-target if you fix the target, or --on-error worst to rank it last."
+                "Add --accept-changed-target if you fix the target, or --on-error worst to rank it last.",
+                race.failure.job,
             )
 
 
