@@ -5,6 +5,7 @@ and Long K-Path Problems", GECCO 2009.
 """
 
 from aos.catalog import (
+    CAP,
     CREDITS,
     GRID,
     PROBLEMS,
@@ -15,7 +16,11 @@ from aos.catalog import (
     problem_settings,
     settings,
 )
-from aos.errors import SettingError
+from aos.credit import Credit
+from aos.errors import CodeError, SettingError
+from aos.evolution import Problem
+from aos.randomness import Random
+from aos.rules import Rule
 from aos.running import Result, Trace, run, trace
 from aos.selector import Selector
 
@@ -23,13 +28,19 @@ from aos.selector import Selector
 VERSION = "1"
 
 __all__ = [
+    "CAP",
     "CREDITS",
     "GRID",
     "PROBLEMS",
     "RULES",
     "SELECTIONS",
     "VERSION",
+    "CodeError",
+    "Credit",
+    "Problem",
+    "Random",
     "Result",
+    "Rule",
     "Selector",
     "SettingError",
     "Trace",

@@ -1,32 +1,16 @@
-"""The problems, rules and settings there are, and the checks on them."""
+"""The settings there are, and the checks on them."""
 
-import functools
-import inspect
 import math
 import numbers
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
-from aos.credit import SCHEMES
 from aos.errors import SettingError, choose, require, suggestion
-from aos.evolution import Problem
 from aos.optimal import can_plan
-from aos.path import LongPath
-from aos.road import RoyalRoad
-from aos.rules import AdaptivePursuit, Bandit, DynamicBandit, ProbabilityMatching, Rule
+from aos.parts import BUILT_IN, REQUIRED, RULE_CLASSES, Part, part
 
-PROBLEM_CLASSES: dict[str, type[Problem]] = {"long-k-path": LongPath, "royal-road": RoyalRoad}
-RULE_CLASSES: dict[str, Callable[..., Rule]] = {
-    "pm": ProbabilityMatching,
-    "ap": AdaptivePursuit,
-    "mab": Bandit,
-    "dmab": DynamicBandit,
-}
-
-PROBLEMS = tuple(PROBLEM_CLASSES)
+PROBLEMS, SELECTIONS, CREDITS = (tuple(BUILT_IN[role]) for role in ("problem", "selection", "credit"))
 RULES = tuple(RULE_CLASSES)
-SELECTIONS = (*RULES, "naive", "fixed", "optimal")
-CREDITS = tuple(SCHEMES)
 CAP = 25_000
 
 _SCALINGS = (0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1.0, 5.0, 10.0, 25.0, 50.0, 100.0)
@@ -67,94 +51,120 @@ def lower_names(given: dict[str, Any]) -> dict[str, Any]:
     return lowered
 
 
-def refuse_others(given: dict[str, Any], allowed: list[str], owner: str) -> None:
-    known = {"credit", "operator", *RANGES, *(size for cls in PROBLEM_CLASSES.values() for size in cls.SIZES)}
-    for name in given:
-        if name not in allowed:
-            cause = (
-                f"{name} does not apply to {owner}. Remove it."
-                if name in known
-                else f"Unknown setting {name!r}.{suggestion(name, allowed)}"
-            )
-            raise SettingError(f"{cause} The settings of {owner} are: {', '.join(allowed)}.")
+def spelt(given: dict[str, Any], allowed: Iterable[str], owner: str) -> dict[str, Any]:
+    """`given`, with its names as `allowed` spells them. Any other name is refused."""
+    names = {name.lower(): name for name in allowed}
+    given = lower_names(given)
+    for name in given.keys() - names.keys():
+        sizes = [size for problem in PROBLEMS for size in part("problem", problem).parameters]
+        cause = (
+            f"{name} does not apply to {owner}. Remove it."
+            if name in ("credit", "operator", *RANGES, *sizes)
+            else f"Unknown setting {name!r}.{suggestion(name, names.values())}"
+        )
+        raise SettingError(f"{cause} The settings of {owner} are: {', '.join(names.values())}.")
+    return {names[name]: value for name, value in given.items()}
 
 
-def operators(problem: str) -> tuple[str, ...]:
+def operators(problem: Any) -> tuple[str, ...]:
     """The names of the problem's operators, in order."""
-    return PROBLEM_CLASSES[choose("problem", problem, PROBLEMS)].OPERATORS
+    return tuple(part("problem", problem).cls.OPERATORS)
 
 
-@functools.cache
-def rule_parameters(rule: str) -> tuple[str, ...]:
-    """What the rule's constructor takes after the number of operators."""
-    return tuple(inspect.signature(RULE_CLASSES[rule]).parameters)[1:]
+def combo(selection: Any, credit: Any) -> list[Part]:
+    """A credit scheme and its rule, or a baseline alone."""
+    rule = part("selection", selection)
+    return [part("credit", credit), rule] if rule.cls else [rule]
 
 
 def grid(selection: str) -> dict[str, tuple[float, ...]]:
-    """The part of GRID that applies to a selection: nothing for a baseline."""
-    selection = choose("selection", selection, SELECTIONS)
-    return (
-        {name: GRID[name] for name in ["window", *rule_parameters(selection)]} if selection in RULES else {}
-    )
+    """The part of GRID that applies to a built-in selection: nothing for a baseline."""
+    parts = combo(choose("selection", selection, SELECTIONS), CREDITS[0])
+    return {name: GRID[name] for each in parts for name in each.parameters if name in GRID}
 
 
-def problem_settings(problem: str, **sizes: Any) -> dict[str, Any]:
+def _with_defaults(owner: Part, given: dict[str, Any]) -> dict[str, Any]:
+    values = {name: given.get(name, default) for name, default in owner.parameters.items()}
+    missing = [name for name, value in values.items() if value is REQUIRED]
+    examples = [f"{name}={GRID[name][1] if owner.from_the_paper else 1}" for name in missing]
+    require(not missing, f"{owner.name} needs more settings. Add, for example, {', '.join(examples)}.")
+    return values
+
+
+def problem_settings(problem: Any, **sizes: Any) -> dict[str, Any]:
     """The problem's sizes, checked, with the defaults filled in."""
-    problem = choose("problem", problem, PROBLEMS)
-    defaults = PROBLEM_CLASSES[problem].SIZES
-    sizes = lower_names(sizes)
-    refuse_others(sizes, list(defaults), problem)
+    problem = part("problem", problem)
+    defaults = problem.parameters
+    sizes = _with_defaults(problem, spelt(sizes, defaults, problem.name))
+    if not problem.from_the_paper or not sizes:
+        return sizes
     checked = {
         name: str(value).lower()
         if isinstance(defaults[name], str)
         else number(name, value, type(defaults[name]))
-        for name, value in (defaults | sizes).items()
+        for name, value in sizes.items()
     }
-    PROBLEM_CLASSES[problem].check(**checked)
+    problem.cls.check(**checked)
     return checked
 
 
-def rule_settings(rule: str, operator_count: int, given: dict[str, Any]) -> dict[str, Any]:
-    """The credit scheme and the parameters of a rule, checked."""
-    checked: dict[str, Any] = {"credit": choose("credit", given.get("credit"), CREDITS)}
-    missing = [f"{name}={values[1]}" for name, values in grid(rule).items() if name not in given]
-    require(not missing, f"{rule} needs more settings. Add, for example, {', '.join(missing)}.")
-    checked |= {name: number(name, given[name], *RANGES[name]) for name in grid(rule)}
-    require(
-        checked.get("p_min", 0) <= 1 / operator_count,
-        f"p_min = {checked.get('p_min')} for each of {operator_count} operators adds up to more than 1. "
-        f"Use at most {1 / operator_count}.",
-    )
+def combo_settings(parts: list[Part], operator_count: int, given: dict[str, Any]) -> dict[str, Any]:
+    """The parameters of a credit scheme and a rule, checked. One that both take has one value."""
+    checked: dict[str, Any] = {}
+    for each in parts:
+        values = _with_defaults(each, given | checked)
+        if each.from_the_paper:
+            values = {name: number(name, value, *RANGES[name]) for name, value in values.items()}
+            require(
+                values.get("p_min", 0) <= 1 / operator_count,
+                f"p_min = {values.get('p_min')} for each of {operator_count} operators adds up to more "
+                f"than 1. Use at most {1 / operator_count}.",
+            )
+        checked |= values
     return checked
 
 
-def _operator(problem: str, operator: Any) -> str:
-    names = operators(problem)
+def _operator(names: tuple[str, ...], operator: Any) -> str:
+    if operator in names:
+        return operator
     if operator is None or (isinstance(operator, str) and not operator.isdecimal()):
-        return choose("operator", operator, names)
+        by_lower = {name.lower(): name for name in names}
+        return by_lower[choose("operator", operator, by_lower)]
     place = int(operator) if isinstance(operator, str) else operator
     return names[number("operator", place, int, 0, len(names) - 1)]
+
+
+def _check_optimal(problem: Part, sizes: dict[str, Any]) -> None:
+    require(
+        problem.setting == "long-k-path", "optimal is defined on long-k-path only. Use naive or fixed here."
+    )
+    require(
+        can_plan(**sizes),
+        "optimal works out every point of the path. Use k of 2 or more, and lower length until it is at "
+        "most 256 and the path has at most 2^22 points (length=61 for k=3).",
+    )
 
 
 def settings(**given: Any) -> dict[str, Any]:
     """The settings of a run, without its seed: checked, spelt one way, with the defaults filled in."""
     given = lower_names(given)
-    problem = choose("problem", given.get("problem"), PROBLEMS)
-    selection = choose("selection", given.get("selection"), SELECTIONS)
-    size_names = PROBLEM_CLASSES[problem].SIZES
-    own = ["credit", *grid(selection)] if selection in RULES else ["operator"] * (selection == "fixed")
-    refuse_others(given, ["problem", "selection", *own, "cap", *size_names], f"{selection} on {problem}")
-    sizes = problem_settings(problem, **{name: given[name] for name in size_names if name in given})
-    checked: dict[str, Any] = {"problem": problem, "selection": selection}
-    if selection in RULES:
-        checked |= rule_settings(selection, len(operators(problem)), given)
-    elif selection == "fixed":
-        checked["operator"] = _operator(problem, given.get("operator"))
-    elif selection == "optimal":
-        require(problem == "long-k-path", "optimal is defined on long-k-path only. Use naive or fixed here.")
-        require(
-            can_plan(**sizes),
-            "optimal works out every point of the path. Use k of 2 or more, and lower length until it is at "
-            "most 256 and the path has at most 2^22 points (length=61 for k=3).",
-        )
+    problem = part("problem", given.get("problem"))
+    parts = combo(given.get("selection"), given.get("credit"))
+    rule, names = parts[-1], operators(problem.setting)
+    checked = {each.role: each.setting for each in (problem, *reversed(parts))}
+    parameters = [name for each in parts for name in each.parameters]
+    for name in {*map(str.lower, parameters)} & {*map(str.lower, problem.parameters)}:
+        raise SettingError(f"{name} is a size of {problem.name} and a parameter of the combo. Rename one.")
+    given = spelt(
+        given, [*checked, *parameters, "cap", *problem.parameters], f"{rule.name} on {problem.name}"
+    )
+    sizes = problem_settings(
+        problem.setting, **{name: given[name] for name in given.keys() & problem.parameters}
+    )
+    if rule.cls:
+        checked |= combo_settings(parts, len(names), given)
+    elif rule.name == "fixed":
+        checked["operator"] = _operator(names, given.get("operator"))
+    elif rule.name == "optimal":
+        _check_optimal(problem, sizes)
     return checked | {"cap": number("cap", given.get("cap", CAP), *RANGES["cap"])} | sizes

@@ -62,6 +62,16 @@ class Window:
 
 
 class Credit:
+    """A credit scheme. Its constructor takes the number of operators, and then its parameters."""
+
+    def reward(self, operator: int, gain: float) -> float:
+        """The reward for an application of the operator that gained this much: zero or more."""
+        raise NotImplementedError
+
+
+class Windowed(Credit):
+    """The paper's four schemes."""
+
     def __init__(self, operators: int, scheme: str, window: int) -> None:
         self.extreme, self.normalised = SCHEMES[scheme]
         self.gains = Window(window)

@@ -1,9 +1,18 @@
 import difflib
-from collections.abc import Iterable
+import linecache
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from aos.sources import is_library
 
 
 class SettingError(ValueError):
     """A setting is unknown, missing or out of range. The message names the cause and the fix."""
+
+
+class CodeError(SettingError):
+    """A user's own rule, credit scheme or problem fails, or cannot be compiled."""
 
 
 def require(condition: bool, message: str) -> None:
@@ -24,3 +33,25 @@ def choose(what: str, name: object, known: Iterable[str]) -> str:
     if str(name).lower() not in names:
         raise SettingError(f"Unknown {what} {name!r}.{suggestion(name, names)} {choices}")
     return str(name).lower()
+
+
+def at_line(file: str, line: int, reason: str) -> CodeError:
+    linecache.checkcache(file)
+    return CodeError(f"{file}, line {line}: {reason}\n    {linecache.getline(file, line).strip()}".rstrip())
+
+
+@contextmanager
+def blaming_the_user() -> Iterator[None]:
+    """Turn an exception into a CodeError at the last line of the user's code that it passed through."""
+    try:
+        yield
+    except SettingError:
+        raise
+    except SyntaxError as error:
+        raise at_line(error.filename or "", error.lineno or 0, f"SyntaxError: {error.msg}") from None
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        reason = f"{type(error).__name__}: {error}"
+        if own := [frame for frame in frames if not is_library(frame.filename)]:
+            raise at_line(own[-1].filename, own[-1].lineno or 0, reason) from error
+        raise CodeError(f"{reason}, in {frames[-1].name}.") from error

@@ -3,8 +3,6 @@
 Bit 0 is the path of length 1, and each later group of k bits is one step of the construction.
 """
 
-from typing import Any, ClassVar
-
 from aos.bits import Bits, bit_at, count_ones, lowest_one, push_word
 from aos.errors import require
 from aos.evolution import MOST_BITS, Problem
@@ -27,7 +25,8 @@ def last_point(k: int, length: int) -> int:
 
 class LongPath(Problem):
     OPERATORS = ("1-bit", "3-bit", "5-bit", "1/l", "k/l")
-    SIZES: ClassVar[dict[str, Any]] = {"k": 3, "length": 49}
+
+    best: int
 
     @staticmethod
     def check(k: int, length: int) -> None:
@@ -45,7 +44,7 @@ class LongPath(Problem):
             f"With k = {k} and length = {length} the path has over 2^53 points. Lower length or raise k.",
         )
 
-    def __init__(self, k: int, length: int) -> None:
+    def __init__(self, k: int = 3, length: int = 49) -> None:
         width = (length // 64 + 1) * 64  # With room for `stop`.
         self.full = full = Bits(2**length - 1, width)
         self.k, self.length, self.words = k, length, width // 64

@@ -18,6 +18,7 @@ class Random:
         return scramble(self.counter)
 
     def below(self, limit: int) -> int:
+        """A whole number from 0 to `limit` - 1. The limit is at most 2^31."""
         return (self.word() & HALF) * (limit & HALF) >> 32
 
     def fill_below(self, numbers: list[int], limit: int) -> None:

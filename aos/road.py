@@ -6,7 +6,6 @@ Only the blocks are stored. The gaps matter to nothing but the places where cros
 import functools
 import math
 from fractions import Fraction
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,9 +56,8 @@ def _heads(k: int, b: int, g: int) -> list[int]:
 
 class RoyalRoad(Problem):
     OPERATORS = ("1-point", "2-point", "4-point", "uniform", "mutation")
-    SIZES: ClassVar[dict[str, Any]] = {
-        "k": 4, "b": 8, "g": 7, "m": 4, "v": 0.02, "u_star": 1.0, "u": 0.3, "part": PARTS[0],
-    }  # fmt: skip
+
+    best: int
 
     @staticmethod
     def check(k: int, b: int, g: int, m: int, v: float, u_star: float, u: float, part: str) -> None:
@@ -90,7 +88,10 @@ class RoyalRoad(Problem):
             "Lower v, or raise u_star or u.",
         )
 
-    def __init__(self, k: int, b: int, g: int, m: int, v: float, u_star: float, u: float, part: str) -> None:
+    def __init__(
+        self, k: int = 4, b: int = 8, g: int = 7, m: int = 4,
+        v: float = 0.02, u_star: float = 1.0, u: float = 0.3, part: str = PARTS[0],
+    ) -> None:  # fmt: skip
         blocks, width = 2**k, _block_width(k, b)
         self.full = full = Bits(sum(2**b - 1 << i * width for i in range(blocks)), width, blocks)
         self.words = blocks * width // 64

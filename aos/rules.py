@@ -15,10 +15,15 @@ TINY = 1e-300
 # The drift that the Page-Hinkley test tolerates.
 DELTA = 0.15
 TABULATED, BATCH = 2048, 256
+# Compiled rules keep a set of operators in the bits of one word.
+MOST_OPERATORS = 62
 
 
 class Rule:
+    """A selection rule. Its constructor takes the number of operators, and then its parameters."""
+
     def select(self, random: Random) -> int:
+        """The position, from 0, of the operator to apply next."""
         raise NotImplementedError
 
     def update(self, operator: int, reward: float, random: Random) -> None:
@@ -29,11 +34,25 @@ class Rule:
         top = values[0]
         for j in range(1, len(values)):
             top = values[j] if values[j] > top else top
+        if len(values) > MOST_OPERATORS:
+            return self.any_at(values, top, random)
         leaders = 0
         for j in range(len(values)):
             if values[j] >= top:
                 leaders = foreseen(leaders | 1 << j)
         return self.any_of(leaders, len(values), random)
+
+    def any_at(self, values: list[float], top: float, random: Random) -> int:
+        """One of the places that hold `top`, among more values than a word has bits."""
+        leaders = 0
+        for j in range(len(values)):
+            leaders += values[j] >= top
+        skipped = random.below(leaders) if leaders > 1 else 0
+        for j in range(len(values)):
+            skipped -= values[j] >= top
+            if skipped < 0:
+                return j
+        return -1
 
     def any_of(self, places: int, operators: int, random: Random) -> int:
         """The place of one of the bits, chosen uniformly."""

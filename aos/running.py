@@ -1,6 +1,7 @@
 """Run an EA from its settings and seed."""
 
 import functools
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from aos import catalog
 from aos.errors import require
-from aos.evolution import Evolution, Problem
+from aos.evolution import Advance, Evolution
+from aos.guards import GuardedEvolution
 from aos.optimal import can_plan, optimal_plan
+from aos.parts import BASES, part
 from aos.selector import adaptive
 from aos.strategies import Scheduled, Strategy, Uniform
 
@@ -44,16 +47,42 @@ def strategy_for(settings: dict[str, Any]) -> Strategy:
         case "optimal":
             return Scheduled(optimal_plan(settings["k"], settings["length"]).operators)
         case rule:
-            return adaptive(rule, len(names), settings)
+            return adaptive(catalog.combo(rule, settings["credit"]), len(names), settings)
+
+
+def evolution_for(settings: dict[str, Any], seed: int) -> Evolution:
+    """The run, as plain Python."""
+    problem = part("problem", settings["problem"])
+    cls = GuardedEvolution if problem.own else Evolution
+    return cls(problem.build(settings), strategy_for(settings), seed)
 
 
 @functools.lru_cache(maxsize=4)
-def _prepared(name: str, **sizes: Any) -> tuple[Problem, Any]:
-    """A problem, and its packed form. Building these takes as long as a short run."""
+def _prepared(name: str, **sizes: Any) -> tuple[Any, int]:
+    """A built-in problem, packed, and its scale. Building that takes as long as a short run."""
     from aos.compiler import pack
 
-    problem = catalog.PROBLEM_CLASSES[name](**sizes)
-    return problem, pack(problem)
+    problem = part("problem", name).build(sizes)
+    return pack(problem), problem.scale
+
+
+def _started(settings: dict[str, Any], seed: int) -> tuple[Advance, int]:
+    """The `advance` of a new run, and the score of a fitness of 1."""
+    from aos import compiler
+
+    problem = part("problem", settings["problem"])
+    if problem.own or compiler.is_off():
+        evolution = evolution_for(settings, seed)
+        scale = evolution.problem.scale
+    else:
+        packed, scale = _prepared(problem.name, **{size: settings[size] for size in problem.parameters})
+        evolution = Evolution(packed, strategy_for(settings), seed)
+    if not any(inspect.isclass(settings.get(role)) for role in BASES):
+        return compiler.compiled(evolution, Evolution.advance), scale
+    from aos.compiler.own import checked_run
+
+    remake = functools.partial(evolution_for, settings, seed)
+    return checked_run(evolution, remake, len(problem.cls.OPERATORS)), scale
 
 
 def _checked(given: dict[str, Any]) -> tuple[dict[str, Any], int]:
@@ -65,21 +94,15 @@ def _checked(given: dict[str, Any]) -> tuple[dict[str, Any], int]:
 
 def _execute(settings: dict[str, Any], seed: int, traced: bool) -> tuple[Result, np.ndarray, int]:
     """The result, the log (which has no rows unless `traced`), and the score of a fitness of 1."""
-    from aos.compiler import compiled
-
-    name, cap = settings["problem"], settings["cap"]
-    problem, packed = _prepared(
-        name, **{size: settings[size] for size in catalog.PROBLEM_CLASSES[name].SIZES}
-    )
-    advance = compiled(Evolution(packed, strategy_for(settings), seed), Evolution.advance)
-    log = np.empty((SLICE * traced, 1 + len(problem.OPERATORS)), np.int64)
-    generations, best, slices = 0, problem.optimum - 1, [log[:0]]
-    while best != problem.optimum and generations < cap:
-        generations, best = advance(min(generations + SLICE, cap), log)
+    advance, scale = _started(settings, seed)
+    log = np.empty((SLICE * traced, 1 + len(catalog.operators(settings["problem"]))))
+    generations, solved, slices = 0, False, [log[:0]]
+    while not solved and generations < settings["cap"]:
+        generations, best, solved = advance(min(generations + SLICE, settings["cap"]), log)
         if traced:
             slices.append(log.copy())
-    result = Result(generations, best == problem.optimum, best / problem.scale)
-    return result, np.concatenate(slices)[:generations], problem.scale
+    result = Result(generations, bool(solved), float(best / scale))
+    return result, np.concatenate(slices)[:generations], scale
 
 
 def run(**settings: Any) -> Result:
@@ -93,10 +116,11 @@ def trace(**settings: Any) -> Trace:
     result, log, scale = _execute(settings, seed, traced=True)
     parents = log[:, 0]
     known = settings["problem"] == "long-k-path" and can_plan(settings["k"], settings["length"])
+    plan = optimal_plan(settings["k"], settings["length"]) if known else None
     return Trace(
         **vars(result),
         operators=catalog.operators(settings["problem"]),
-        uses=np.diff(log[:, 1:], axis=0, prepend=0),
+        uses=np.diff(log[:, 1:].astype(int), axis=0, prepend=0),
         fitness=np.append(parents / scale, result.best_fitness)[1:],
-        optimal=optimal_plan(settings["k"], settings["length"]).operators[parents] if known else None,
+        optimal=plan.operators[parents.astype(int)] if plan else None,
     )

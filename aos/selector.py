@@ -4,34 +4,41 @@ import secrets
 from typing import Any
 
 from aos import catalog
-from aos.credit import Credit
-from aos.errors import choose
+from aos.errors import require
+from aos.guards import GuardedCredit, GuardedRule
+from aos.parts import Part
 from aos.randomness import Random
 from aos.strategies import Adaptive, Strategy, Uniform
 
 
-def adaptive(rule: str, operators: int, settings: dict[str, Any]) -> Strategy:
-    """The strategy of a rule, from checked settings."""
-    if settings.get("p_min") == 1 / operators:
+def adaptive(parts: list[Part], operators: int, settings: dict[str, Any]) -> Strategy:
+    """The strategy of a credit scheme and a rule, from checked settings."""
+    credit, rule = parts
+    if not rule.own and "p_min" in rule.parameters and settings["p_min"] == 1 / operators:
         # This is uniform choice. Being `naive` itself, all its copies tie instead of competing on luck.
         return Uniform(0, operators)
-    parameters = {name: settings[name] for name in catalog.rule_parameters(rule)}
-    credit = Credit(operators, settings["credit"], settings["window"])
-    return Adaptive(catalog.RULE_CLASSES[rule](operators, **parameters), credit)
+    chooser, scheme = rule.build(settings, operators), credit.build(settings, operators)
+    return Adaptive(
+        GuardedRule(chooser, operators) if rule.own else chooser,
+        GuardedCredit(scheme) if credit.own else scheme,
+    )
 
 
 class Selector:
     """Chooses among `operators` operators: call `select`, apply that operator, then call `update`."""
 
     def __init__(
-        self, operators: int, selection: str, credit: str, seed: int | None = None, **parameters: Any
+        self, operators: int, selection: Any, credit: Any, seed: int | None = None, **parameters: Any
     ):
         self.operators = catalog.number("operators", operators, int, 1)
-        rule = choose("selection", selection, catalog.RULES)
-        parameters = catalog.lower_names(parameters)
-        catalog.refuse_others(parameters, list(catalog.grid(rule)), rule)
-        settings = catalog.rule_settings(rule, self.operators, parameters | {"credit": credit})
-        self._strategy = adaptive(rule, self.operators, settings)
+        parts = catalog.combo(selection, credit)
+        rule = parts[-1]
+        require(rule.cls is not None, f"{rule.name} is a baseline. Choose from: {', '.join(catalog.RULES)}.")
+        parameters = catalog.spelt(
+            parameters, [name for each in parts for name in each.parameters], rule.name
+        )
+        settings = catalog.combo_settings(parts, self.operators, parameters)
+        self._strategy = adaptive(parts, self.operators, settings)
         self._random = Random(secrets.randbits(64) if seed is None else catalog.number("seed", seed, int))
 
     def select(self) -> int:

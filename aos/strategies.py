@@ -1,5 +1,7 @@
 """What an EA asks for its next operator: a rule with a credit scheme, or a baseline that never learns."""
 
+from typing import Any
+
 import numpy as np
 
 from aos.credit import Credit
@@ -8,7 +10,7 @@ from aos.rules import Rule
 
 
 class Strategy:
-    def observe(self, best: int) -> None:
+    def observe(self, best: Any) -> None:
         """Hear the best score at the start of a generation."""
 
     def select(self, random: Random) -> int:

@@ -5,7 +5,7 @@ inlined into each other. Unlike numba's jitclass this can be cached on disk, and
 """
 
 from aos.compiler import branches, primitives  # noqa: F401 (registers them with numba)
-from aos.compiler.cache import compiled
+from aos.compiler.cache import compiled, is_off
 from aos.compiler.layout import pack
 
-__all__ = ["compiled", "pack"]
+__all__ = ["compiled", "is_off", "pack"]

@@ -6,8 +6,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global
-from numba.extending import lower_builtin
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import infer, lower_builtin
 
 FLAG, WORD = ir.IntType(1), ir.IntType(64)
 
@@ -21,7 +21,12 @@ def call_llvm(builder: ir.IRBuilder, name: str, *arguments: ir.Value) -> ir.Valu
     )
 
 
-def builtin(function: Callable[..., Any], *kinds: type) -> Callable[[Any], Any]:
+def fail_if(context: Any, builder: ir.IRBuilder, condition: ir.Value, error: type, message: str) -> None:
+    with cgutils.if_unlikely(builder, condition):
+        context.call_conv.return_user_exc(builder, error, (message,))
+
+
+def builtin(function: Callable[..., Any], *kinds: type | tuple[type, ...]) -> Callable[[Any], Any]:
     """Give `function` machine code for arguments of these kinds.
 
     The decorated function takes the arguments' types, and returns a signature and a function that emits the
@@ -39,7 +44,10 @@ def builtin(function: Callable[..., Any], *kinds: type) -> Callable[[Any], Any]:
 
         infer_global(function, types.Function(infer(Template)))
 
-        @lower_builtin(function, *(types.Any if kind is types.Type else kind for kind in kinds))
+        # Of several kinds, the signature converts the others to the first.
+        lowered = [kind[0] if isinstance(kind, tuple) else kind for kind in kinds]
+
+        @lower_builtin(function, *(types.Any if kind is types.Type else kind for kind in lowered))
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return define(*signature.args)[1](context, builder, *values)
 

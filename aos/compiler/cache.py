@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import NativeValue, unbox
 
 from aos.compiler.access import OPTIONS
-from aos.compiler.layout import CACHE_LINE, ObjectType, digest, pack
+from aos.compiler.layout import CACHE_LINE, ObjectType, Packer, digest
 
 # numba notices edits only to the file of the outermost function, and every file here gets inlined.
 SOURCE = digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))])
@@ -20,12 +20,16 @@ SOURCE = digest([path.read_bytes() for path in sorted(Path(__file__).parents[1].
 class Instance:
     """A copy of an object that compiled code can work on."""
 
-    def __init__(self, value: object) -> None:
-        self._numba_type_, data = pack(value)
+    def __init__(self, value: object, packer: Packer) -> None:
+        self.packer = packer  # It holds the memory of items that lie outside their objects.
+        self._numba_type_, data = packer.pack(value)
         self.memory = np.empty(len(data) + CACHE_LINE, np.uint8)
         start = -self.memory.ctypes.data % CACHE_LINE
         self.memory[start : start + len(data)] = np.frombuffer(data, np.uint8)
         self.address = self.memory.ctypes.data + start
+
+    def bind(self, method: Callable[..., Any]) -> Callable[..., Any]:
+        return functools.partial(dispatcher(method, self._numba_type_), self)
 
 
 @unbox(ObjectType)
@@ -48,7 +52,11 @@ def dispatcher(method: Any, kind: ObjectType) -> Any:
         return numba.njit(copy, nogil=True, **OPTIONS)
 
 
+def is_off() -> bool:
+    """Whether NUMBA_DISABLE_JIT asks for plain Python."""
+    return bool(numba.config.DISABLE_JIT)
+
+
 def compiled(value: object, method: Callable[..., Any]) -> Callable[..., Any]:
     """The method, compiled and bound to a copy of `value` that lasts from call to call."""
-    instance = Instance(value)
-    return functools.partial(dispatcher(method, instance._numba_type_), instance)
+    return functools.partial(method, value) if is_off() else Instance(value, Packer()).bind(method)

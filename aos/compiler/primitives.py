@@ -113,7 +113,7 @@ def _count_ones(string: types.Type) -> Any:
 @builtin(bits.lowest_one, types.Type)
 def _lowest_one(string: types.Type) -> Any:
     def generate(_: Any, builder: ir.IRBuilder, string: ir.Value) -> ir.Value:
-        return _resize(builder, call_llvm(builder, "cttz", _whole(builder, string), FLAG(1)), WORD)
+        return _resize(builder, call_llvm(builder, "cttz", _whole(builder, string), FLAG(0)), WORD)
 
     return types.int64(string), generate
 

@@ -7,19 +7,26 @@ from typer import Option
 import frace
 from frace.cli.options import RaceOptions, with_race_options
 from frace.cli.run import start
-from frace.cli.values import parse_values
+from frace.cli.values import parse_space
 from frace.errors import InputError
 
 RACED = ("window", "p_min", "alpha", "beta", "scaling", "gamma", "operator")
+NO_SETTINGS = ("shared", "param")
+SEVERAL = "; or your own FILE.py:Class. Also several, as a,b or all."
 VALUES = "The values to race, as a,b,c; under --budget also LOW:HIGH[:log]."
 
 
 @with_race_options
 def aos(
     shared: RaceOptions,
-    problem: Annotated[str, Option(help="long-k-path or royal-road.")],
-    selection: Annotated[str, Option(help="pm, ap, mab or dmab; or a baseline: naive, fixed, optimal.")],
-    credit: Annotated[str | None, Option(help="xabs, xnorm, avgabs or avgnorm.")] = None,
+    problem: Annotated[str, Option(help="long-k-path, royal-road, or your own FILE.py:Class.")],
+    selection: Annotated[
+        str, Option(help=f"pm, ap, mab or dmab; a baseline: naive, fixed, optimal{SEVERAL}")
+    ],
+    credit: Annotated[str | None, Option(help=f"xabs, xnorm, avgabs or avgnorm{SEVERAL}")] = None,
+    param: Annotated[
+        list[str] | None, Option(help="NAME=VALUES for a parameter of your own, or NAME=VALUE for a size.")
+    ] = None,
     window: Annotated[str | None, Option(help=f"W. {VALUES}")] = None,
     p_min: Annotated[str | None, Option(help="The least probability, for pm and ap.")] = None,
     alpha: Annotated[str | None, Option(help="The adaptation rate, for pm and ap.")] = None,
@@ -38,13 +45,18 @@ def aos(
     u: Annotated[float | None, Option(help="The road's further bonuses (0.3).")] = None,
     part: Annotated[str | None, Option(help="The road's PART: holland (the default) or printed.")] = None,
 ) -> None:
-    """Race the settings of an adaptive operator selection combo."""
-    given = {key: value for key, value in locals().items() if value is not None and key != "shared"}
-    grid = {name: given.pop(name) for name in RACED if name in given}
+    """Race the settings of one adaptive operator selection combo, or of several."""
+    given = {key: value for key, value in locals().items() if value is not None and key not in NO_SETTINGS}
+    from frace.targets.aos import size_names
+
+    values = parse_space([*(f"{name}={given.pop(name)}" for name in RACED if name in given), *(param or [])])
+    sizes = {name.lower() for name in size_names(problem)}
+    for name in [name for name in values if name.lower() in sizes]:
+        if name in given or not isinstance(size := values.pop(name), list) or len(size) != 1:
+            raise InputError(f"{name} belongs to the problem, so it takes one value.")
+        given[name] = size[0]
     target = frace.AosTarget(**given)
-    space = target.space()
-    for name, text in grid.items():
-        if name not in space:
-            raise InputError(f"{selection} has no {name}. It has: {', '.join(space) or 'no parameters'}.")
-        space[name] = parse_values(text)
-    start(target, space, shared)
+    samples = any(
+        getattr(shared, budget, None) is not None for budget in ("budget", "time_budget", "wall_time")
+    )
+    start(target, target.space(values, ranges=samples), shared)

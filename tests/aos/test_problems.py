@@ -7,12 +7,10 @@ import numpy as np
 import pytest
 
 import aos
-from aos.catalog import PROBLEM_CLASSES
-from aos.evolution import Evolution
 from aos.path import LongPath, points
 from aos.randomness import Random
 from aos.road import RoyalRoad
-from aos.running import strategy_for
+from aos.running import evolution_for
 
 DMAB = {"selection": "dmab", "credit": "xnorm", "window": 50, "scaling": 0.5, "gamma": 0.1}
 PM = {"selection": "pm", "credit": "avgabs", "window": 7, "p_min": 0.05, "alpha": 0.3}
@@ -100,18 +98,16 @@ def test_the_default_optima():
     "given",
     [
         *({"problem": "long-k-path", **rule} for rule in (DMAB, PM, AP, MAB)),
-        {"problem": "long-k-path", "selection": "naive", "k": 5, "length": 131},
+        pytest.param({"problem": "long-k-path", "selection": "naive", "k": 5, "length": 131}, marks=pytest.mark.long),
         {"problem": "royal-road", **DMAB},
-        {"problem": "royal-road", "selection": "naive", "k": 5, "b": 12, "m": 6},
+        pytest.param({"problem": "royal-road", "selection": "naive", "k": 5, "b": 12, "m": 6}, marks=pytest.mark.long),
     ],
     ids=lambda given: f"{given['problem']}-{given['selection']}",
 )
 def test_compiled_code_does_what_its_python_source_does(given):
     settings = aos.settings(**given, cap=70)
-    cls = PROBLEM_CLASSES[settings["problem"]]
-    problem = cls(**{name: settings[name] for name in cls.SIZES})
-    log = np.zeros((70, 6), int)
-    generations, best = Evolution(problem, strategy_for(settings), 5).advance(70, log)
+    evolution, log = evolution_for(settings, 5), np.zeros((70, 6), int)
+    problem, (generations, best, _) = evolution.problem, evolution.advance(70, log)
     trace = aos.trace(**settings, seed=5)
     assert (trace.generations, trace.best_fitness) == (generations, best / problem.scale)
     assert trace.uses.cumsum(axis=0).tolist() == log[:generations, 1:].tolist()

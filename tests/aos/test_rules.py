@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import chisquare
 
 import aos
-from aos.credit import Credit
+from aos.credit import Windowed
 from aos.randomness import Random
 from aos.rules import AdaptivePursuit, Bandit, DynamicBandit, ProbabilityMatching
 
@@ -25,14 +25,14 @@ GAINS = [(0, 4), (1, 2), (0, 0), (0, 1), (1, 0), (0, 0), (1, 3)]
     ],
 )
 def test_hand_worked_rewards(scheme, rewards):
-    credit = Credit(2, scheme, window=2)
+    credit = Windowed(2, scheme, window=2)
     assert [credit.reward(*each) for each in GAINS] == rewards
 
 
 @pytest.mark.parametrize("window", [1, 3, 50, 512])
 @pytest.mark.parametrize("scheme", aos.CREDITS)
 def test_rewards_follow_their_definition(scheme, window):
-    credit, chance, gains, values = Credit(3, scheme, window), random.Random(0), [], [[], [], []]
+    credit, chance, gains, values = Windowed(3, scheme, window), random.Random(0), [], [[], [], []]
     for step in range(4000):
         operator = chance.randrange(3)
         gains.append(chance.expovariate(0.1) * (chance.random() < 0.2) * (step % 2000 < 900))
