@@ -98,9 +98,13 @@ def test_the_default_optima():
     "given",
     [
         *({"problem": "long-k-path", **rule} for rule in (DMAB, PM, AP, MAB)),
-        pytest.param({"problem": "long-k-path", "selection": "naive", "k": 5, "length": 131}, marks=pytest.mark.long),
+        pytest.param(
+            {"problem": "long-k-path", "selection": "naive", "k": 5, "length": 131}, marks=pytest.mark.long
+        ),
         {"problem": "royal-road", **DMAB},
-        pytest.param({"problem": "royal-road", "selection": "naive", "k": 5, "b": 12, "m": 6}, marks=pytest.mark.long),
+        pytest.param(
+            {"problem": "royal-road", "selection": "naive", "k": 5, "b": 12, "m": 6}, marks=pytest.mark.long
+        ),
     ],
     ids=lambda given: f"{given['problem']}-{given['selection']}",
 )

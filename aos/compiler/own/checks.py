@@ -7,6 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import ir as numba_ir
+from numba.core.errors import LoweringError
 from numba.core.lowering import Lower
 from numba.extending import overload
 
@@ -55,6 +56,12 @@ class CheckedLowering(Lower):
     """numba checks indices and divisions itself. This adds overflow, and the functions of `math`."""
 
     def lower_inst(self, instruction: Any) -> None:
+        try:
+            self._lower_checked(instruction)
+        except TypeError as error:
+            raise LoweringError(str(error), loc=instruction.loc) from None
+
+    def _lower_checked(self, instruction: Any) -> None:
         if isinstance(instruction, numba_ir.SetAttr):
             owner, name = self.typeof(instruction.target.name), instruction.attr
             given = self.typeof(instruction.value.name)

@@ -40,7 +40,6 @@ ADVICE = {
     r"Unknown attribute '(\w+)' of type (\w+)": r"\2 has no attribute \1 in compiled code.",
     r"No implementation of function.*\s*>>> (.*)": r"There is no \1 in compiled code.",
 }
-UNSEEDED = ModuleType("aos_unseeded")
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -89,6 +88,17 @@ def _explained(error: Exception, function: FunctionType) -> CodeError:
     return at_line(code.co_filename, line, f"{function.__name__} cannot be compiled. {reason}")
 
 
+def _is_unseeded(value: Any) -> bool:
+    generator = getattr(value, "__self__", None)
+    return value is random or value is np.random or isinstance(generator, random.Random | np.random.RandomState)
+
+
+def _module(name: str, attributes: dict[str, Any]) -> ModuleType:
+    module = ModuleType(name)
+    vars(module).update(attributes)
+    return module
+
+
 class _Compiled:
     """The functions of one version of a class. They are copies, in which helpers stand for compiled ones."""
 
@@ -119,12 +129,8 @@ class _Compiled:
 
     def _value(self, value: Any, names: tuple[str, ...]) -> Any:
         value = plain(value)
-        if (
-            value is random
-            or value is np.random
-            or isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState)
-        ):
-            return UNSEEDED
+        if _is_unseeded(value):
+            return _module("aos_unseeded", dict.fromkeys(names, object()))
         if is_helper(value, self.home):
             return self.function(value)
         if is_namespace(value, self.home) or (value is np and "random" in names):
