@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 
 import aos
+from aos.rules import Bandit
 
 OFFSPRING = {"long-k-path": 50, "royal-road": 100}
 DMAB = {"selection": "dmab", "credit": "xabs", "window": 500, "scaling": 50, "gamma": 10}
@@ -30,6 +31,17 @@ SIZES = [
     ("royal-road", {"k": 5}),
     ("royal-road", {"k": 7}),
     ("royal-road", {"b": 12, "m": 6}),
+]
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples" / "aos"
+XABS = {"credit": "xabs", "window": 50}
+BESIDE = [
+    {"selection": "pm", **XABS, "p_min": 0.05, "alpha": 0.3},
+    {"selection": "ap", **XABS, "p_min": 0.05, "alpha": 0.3, "beta": 0.3},
+    {"selection": "mab", **XABS, "scaling": 10},
+    {"selection": "dmab", **XABS, "scaling": 10, "gamma": 10},
+    {"selection": f"{EXAMPLES}/rules.py:Sticky", **XABS, "leave": 0.1},
+    {"selection": f"{EXAMPLES}/rules.py:SlidingBandit", **XABS, "span": 500, "scaling": 10},
+    {"selection": "mab", "credit": f"{EXAMPLES}/ranks.py:Rank", "scaling": 10},
 ]
 FIRST_RUN = """
 import time, aos
@@ -101,14 +113,28 @@ def time_sizes(runs):
         print(f"| {problem} | {label} | {naive:.1f} | {dmab:.1f} | {cold:.1f} | {warm:.1f} |", flush=True)
 
 
+def time_examples(runs):
+    """The examples beside the built-in rules, and `mab` once more, compiled as a user's class is."""
+
+    class Copied(Bandit):
+        pass
+
+    print("\n| Rule | Credit | Path, ns an offspring | Road, ns an offspring |\n|---|---|---|---|")
+    for combo in [*BESIDE, {"selection": Copied, **XABS, "scaling": 10}]:
+        names = [str(getattr(combo[role], "__name__", combo[role])) for role in ("selection", "credit")]
+        times = [f"{ours({'problem': problem} | combo, runs):.1f}" for problem in aos.PROBLEMS]
+        print(f"| {' | '.join([name.rpartition(':')[2] for name in names] + times)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "source", type=Path, nargs="?", help="the C program; without it, only the sizes are timed"
+        "source", type=Path, nargs="?", help="the C program; without it, only the examples and sizes are timed"
     )
     parser.add_argument("--settings", type=int, default=8, help="settings drawn for each combo")
     parser.add_argument("--runs", type=int, default=3, help="runs of each setting")
     parser.add_argument("--seed", type=int, default=0, help="seed of the draw")
+    parser.add_argument("--no-sizes", action="store_true", help="leave out the other sizes, which compile anew")
     arguments = parser.parse_args()
     if arguments.source:
         with tempfile.TemporaryDirectory() as folder:
@@ -116,7 +142,9 @@ def main():
             flags = ["-O3", "-march=native", "-fno-math-errno"]
             subprocess.run(["gcc", *flags, arguments.source, "-o", program, "-lm"], check=True)
             compare(program, arguments.settings, arguments.runs, arguments.seed)
-    time_sizes(arguments.runs)
+    time_examples(10 * arguments.runs)
+    if not arguments.no_sizes:
+        time_sizes(arguments.runs)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ class SlidingBandit(aos.Rule):
     """UCB that remembers only the last `span` applications."""
 
     def __init__(self, operators, span, scaling):
-        self.reach = scaling * math.sqrt(math.log(span))
+        self.bonus = [math.inf] + [scaling * math.sqrt(math.log(span) / n) for n in range(1, span + 1)]
         self.place = 0
         self.applied = [-1] * span  # a ring: each step overwrites the oldest
         self.rewards = [0.0] * span
@@ -47,4 +47,4 @@ class SlidingBandit(aos.Rule):
         self.counts[operator] += uses
         self.sums[operator] += reward
         n = self.counts[operator]
-        self.scores[operator] = (self.sums[operator] + self.reach * math.sqrt(n)) / n if n else math.inf
+        self.scores[operator] = self.sums[operator] / max(n, 1) + self.bonus[n]
