@@ -129,12 +129,17 @@ def time_examples(runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "source", type=Path, nargs="?", help="the C program; without it, only the examples and sizes are timed"
+        "source",
+        type=Path,
+        nargs="?",
+        help="the C program; without it, only the examples and sizes are timed",
     )
     parser.add_argument("--settings", type=int, default=8, help="settings drawn for each combo")
     parser.add_argument("--runs", type=int, default=3, help="runs of each setting")
     parser.add_argument("--seed", type=int, default=0, help="seed of the draw")
-    parser.add_argument("--no-sizes", action="store_true", help="leave out the other sizes, which compile anew")
+    parser.add_argument(
+        "--no-sizes", action="store_true", help="leave out the other sizes, which compile anew"
+    )
     arguments = parser.parse_args()
     if arguments.source:
         with tempfile.TemporaryDirectory() as folder:

@@ -90,7 +90,9 @@ def _explained(error: Exception, function: FunctionType) -> CodeError:
 
 def _is_unseeded(value: Any) -> bool:
     generator = getattr(value, "__self__", None)
-    return value is random or value is np.random or isinstance(generator, random.Random | np.random.RandomState)
+    return (
+        value is random or value is np.random or isinstance(generator, random.Random | np.random.RandomState)
+    )
 
 
 def _module(name: str, attributes: dict[str, Any]) -> ModuleType:

@@ -10,12 +10,12 @@ from frace.space import Integer, Real
 from frace.space.parameters import as_parameter, as_table
 from frace.targets.aos.parts import Named
 
-# They reach from the least value of the paper's grid to the most, and further where that is natural.
+# They cover the paper's grid. The scaling goes further, since winners on the path lie at the grid's end.
 RANGES = {
     "window": Integer(1, 500, log=True),
     "alpha": Real(0.01, 1, log=True),
     "beta": Real(0.01, 1, log=True),
-    "scaling": Real(1e-4, 100, log=True),
+    "scaling": Real(1e-4, 1000, log=True),
     "gamma": Real(1e-4, 1000, log=True),
 }
 ORDER = (*aos.GRID, "operator")
