@@ -150,19 +150,18 @@ def _load(reference: str, folder: Path) -> type:
         except OSError as error:
             raise SettingError(f"Cannot read {file}: {error.strerror}.") from None
     else:
-        module = _imported(source, folder)
+        _make_importable(folder.resolve())
+        with blaming_the_user():
+            module = importlib.import_module(source)
     classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
     require(name in classes, f"{source} has no class {name!r}.{suggestion(name, classes)}")
     return getattr(module, name)
 
 
-def _imported(name: str, folder: Path) -> ModuleType:
-    sys.path.insert(0, str(folder.resolve()))
-    try:
-        with blaming_the_user():
-            return importlib.import_module(name)
-    finally:
-        sys.path.remove(str(folder.resolve()))
+def _make_importable(folder: Path) -> None:
+    """Last on the path, so that a user's aos.py or random.py hides nothing."""
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
 
 
 @functools.lru_cache(maxsize=16)
@@ -175,11 +174,10 @@ def _executed(file: Path, code: bytes) -> ModuleType:
             f"{file} names itself while it is loaded. There, pass the class and not FILE.py:Class."
         )
     sys.modules[module.__name__] = module
-    sys.path.insert(0, str(file.parent))
+    _make_importable(file.parent)
     try:
         with blaming_the_user():
-            exec(compile(code, file, "exec"), vars(module))
+            exec(compile(code, file, "exec", dont_inherit=True), vars(module))
     finally:
-        sys.path.remove(str(file.parent))
         del sys.modules[module.__name__]
     return module

@@ -32,7 +32,7 @@ SIZES = [
     ("royal-road", {"k": 7}),
     ("royal-road", {"b": 12, "m": 6}),
 ]
-EXAMPLES = Path(__file__).parents[2] / "docs" / "examples" / "aos"
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples" / "parts"
 XABS = {"credit": "xabs", "window": 50}
 BESIDE = [
     {"selection": "pm", **XABS, "p_min": 0.05, "alpha": 0.3},

@@ -13,7 +13,7 @@ from frace.targets import identity, restore, stored_form
 from frace.targets.base import Job
 from tests.support import ROOT
 
-EXAMPLES = ROOT / "docs/examples/aos"
+EXAMPLES = ROOT / "docs/examples/parts"
 PATH = "long-k-path"
 DMAB = {"window": 50, "scaling": 1, "gamma": 1}
 

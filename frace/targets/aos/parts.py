@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import aos
 from aos.parts import Part, is_reference, part
 from frace.errors import InputError
+from frace.targets.python import ownership
 
 ROLES = ("problem", "selection", "credit")
 ALL = {"problem": aos.PROBLEMS, "selection": aos.RULES, "credit": aos.CREDITS}
@@ -73,7 +74,8 @@ def _named(role: str, given: Any, folder: Path) -> Named:
 
 def _located(cls: type) -> Source:
     module = sys.modules.get(cls.__module__)
-    if cls.__module__ == "__main__" or getattr(module, cls.__name__, None) is not cls:
+    ownership.mark_running_scripts()
+    if getattr(module, cls.__name__, None) is not cls or ownership.is_script(vars(module)):
         return Source(cls.__name__, None)
     file = Path(inspect.getfile(cls)).resolve()
     depth = cls.__module__.count(".") + (file.stem == "__init__")

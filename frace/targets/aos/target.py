@@ -12,6 +12,7 @@ from frace.errors import InputError, choose, unknown
 from frace.targets.aos.parts import ROLES, Named, explained, named
 from frace.targets.aos.spaces import Combos
 from frace.targets.base import Fingerprint, Job, Outcome, Params, Target, TargetError
+from frace.targets.python import ownership
 
 NAMES = {"problem": aos.PROBLEMS, "selection": aos.SELECTIONS, "credit": aos.CREDITS}
 TRIAL_GENERATIONS = 100
@@ -119,7 +120,7 @@ class AosTarget(Target):
                 others[name] = each
             else:
                 known = ", ".join(self._combos.parameters) or "no parameters"
-                raise InputError(f"{self._combos.words} has no {name}. It has: {known}.")
+                raise InputError(f"{','.join(self._combos.selections)} has no {name}. It has: {known}.")
         if "selection" in others:  # then the grid of the target's own rule need not apply
             return others | given
         return self._combos.space(given, self._fixed, ranges) | others
@@ -224,6 +225,7 @@ def _the_problem(given: Any, folder: Path) -> Named:
 
 
 def _fingerprint(own: Named) -> Fingerprint:
-    from aos.sources import code_digest
+    from frace.targets.fingerprints import fingerprint  # which workers can do without
 
-    return {f"the class {own.part.name}": code_digest(own.part.cls)}
+    ownership.adopt(own.part.cls.__module__)
+    return fingerprint(own.part.cls)
