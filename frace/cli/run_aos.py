@@ -1,18 +1,14 @@
 """frace run aos."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import frace
 from frace.cli.options import RaceOptions, with_race_options
-from frace.cli.output import say
 from frace.cli.run import start
 from frace.cli.values import parse_space
 from frace.errors import InputError
-
-if TYPE_CHECKING:
-    from frace.results.comparing import Compared
 
 RACED = ("window", "p_min", "alpha", "beta", "scaling", "gamma", "operator")
 NO_SETTINGS = ("shared", "param", "validate")
@@ -48,9 +44,6 @@ def aos(
     u_star: Annotated[float | None, Option(help="The road's first bonus on a level (1.0).")] = None,
     u: Annotated[float | None, Option(help="The road's further bonuses (0.3).")] = None,
     part: Annotated[str | None, Option(help="The road's PART: holland (the default) or printed.")] = None,
-    validate: Annotated[
-        bool, Option(help="End by running the winner and the baselines on fresh seeds.")
-    ] = True,
 ) -> None:
     """Race the settings of one adaptive operator selection combo, or of several."""
     given = {key: value for key, value in locals().items() if value is not None and key not in NO_SETTINGS}
@@ -65,21 +58,4 @@ def aos(
         given[name] = size[0]
     target = frace.AosTarget(**given)
     samples = any(getattr(shared, budget) is not None for budget in BUDGETS)
-    result = start(target, target.space(values, ranges=samples), shared)
-    if result and result.has_winner and validate:
-        frace.validate(result.name, db=shared.db, jobs=shared.jobs, scheduler=shared.scheduler)
-        say(_standing(frace.compare(result.name, db=shared.db)))
-
-
-def _standing(compared: "Compared") -> str:
-    winner, *others = compared.entrants
-    phrases = []
-    for other, pair in zip(others, compared.pairs, strict=False):
-        verb = {None: "cannot be told from", winner["name"]: "beats", other["name"]: "loses to"}[
-            pair["better"]
-        ]
-        phrases.append(f"{verb} {other['name'].rpartition('/')[2]} ({other['median']:,.0f})")
-    return (
-        f"On {winner['runs']} fresh seeds, the winner (median {winner['median']:,.0f} generations) "
-        f"{' and '.join(phrases)}."
-    )
+    start(target, target.space(values, ranges=samples), shared)
