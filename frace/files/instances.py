@@ -14,6 +14,7 @@ from frace.formats.text import read_text
 from frace.targets.contents import is_own_file
 
 MOST_INSTANCES = 1_000_000
+_LOGS = (".stdout", ".stderr", ".out", ".err", ".log", ".Rdata")
 
 
 def read_instances(source: str | Path | Iterable[Any], folder: str | Path = ".") -> list[Any]:
@@ -34,24 +35,24 @@ def files_under(folder: Path) -> list[str]:
     return _matches("**", folder)
 
 
-def strays(found: list[str], earlier: list[str], folder: str, known: Collection[str] = ()) -> list[str]:
+def strays(found: list[str], listings: list[list[str]], folder: str, known: Collection[str] = ()) -> set[str]:
     """The files in a folder of instances that runs made in `folder` seem to have written there.
 
-    They have appeared since the listing `earlier`, and are named unlike its files, the `known` ones aside.
-    Either the runs work among the instances, or each is named after one, as a.cnf.log is.
+    They have appeared since the last of its earlier `listings`, and are named unlike the files in that, the
+    `known` ones aside. Either the runs work among the instances, or each is named after one, as a.cnf.log is.
     """
-    old = set(earlier)
-    if not old or not old <= set(found):
-        return []
+    present = set(found)
+    among_them = bool(found) and Path(folder).is_relative_to(os.path.commonpath(found))
+    logs = {path for path in found if among_them and path.endswith(_LOGS)}
+    old = next((set(each) for each in reversed(listings) if each and present.issuperset(each)), present)
     kinds = {_kind(path) for path in old.difference(known)}
     stems = old | {os.path.splitext(path)[0] for path in old}  # noqa: PTH122
-    among_them = Path(folder).is_relative_to(os.path.commonpath(found))
-    new = [path for path in found if path not in old and _kind(path) not in kinds]
-    return [
-        path
-        for path in new
-        if among_them or any(path[: m.start()] in stems for m in re.finditer(r"[._-]", path))
-    ]
+
+    def is_named_after_one(path: str) -> bool:
+        return any(path[: mark.start()] in stems for mark in re.finditer(r"[._-]", path))
+
+    unlike = (path for path in present - old if _kind(path) not in kinds)
+    return logs | {path for path in unlike if among_them or is_named_after_one(path)}
 
 
 def _kind(path: str) -> str:

@@ -60,5 +60,6 @@ def test_refusal(folder, source):
 def test_what_runs_wrote_among_the_instances_is_told_from_a_new_instance(folder, outputs):
     earlier = [f"/set/{name}" for name in ("a.cnf", "b.cnf", "i1", "scenario.txt")]
     new = [f"/set/{name}" for name in ("a.cnf.log", "b-7.out", "c.cnf", "c1.txt", "calls", "i22")]
-    assert strays(earlier + new, earlier, folder, ["/set/scenario.txt"]) == [f"/set/{n}" for n in outputs]
-    assert strays(earlier[1:] + new, earlier, folder) == []
+    assert strays(earlier + new, [earlier], folder, ["/set/scenario.txt"]) == {f"/set/{n}" for n in outputs}
+    logs = {"/set/a.cnf.log", "/set/b-7.out"} if folder == "/set" else set()
+    assert strays(earlier[1:] + new, [earlier], folder) == logs

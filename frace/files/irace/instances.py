@@ -41,15 +41,14 @@ def listed_instances(settings: Settings, vector: str, prefix: str, earlier: List
 def _without_outputs(found: list[str], settings: Settings, earlier: Listings) -> list[str]:
     folder = str(settings.path("execDir", "."))
     project = [settings.file.resolve(), *(settings.path(*each) for each in _PROJECT_FILES.items())]
-    for listing in reversed(earlier()):
-        before = [os.path.normpath(Path(folder, each)) for each in listing]
-        if outputs := set(strays(found, before, folder, list(map(str, project)))):
-            settings.warnings.append(
-                f"Files that have appeared since an earlier race and look like output are no instances "
-                f"({len(outputs):,}, such as {min(outputs)}). To include them, list the instances in a file."
-            )
-            return [path for path in found if path not in outputs]
-    return found
+    listings = [[os.path.normpath(Path(folder, each)) for each in listing] for listing in earlier()]
+    outputs = strays(found, listings, folder, list(map(str, project)))
+    if outputs:
+        settings.warnings.append(
+            f"Files that look like the output of earlier runs are no instances ({len(outputs):,}, such as "
+            f"{min(outputs)}). To include them, list the instances in a file."
+        )
+    return [path for path in found if path not in outputs]
 
 
 def check_test_files(train: list[str], test: list[str], settings: Settings) -> None:
