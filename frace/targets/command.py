@@ -85,6 +85,8 @@ class Command(Target):
         return _CLOCKS.get(self.cost)
 
     def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
+        if self.clock() and given.get("objective") == "time":
+            return {"cutoff_digits": 2}  # a process cannot be stopped more finely
         return {"objective": "time"} if CUTOFF in self._template.names and given.get("cutoff") else {}
 
     def fingerprint(self) -> Fingerprint:

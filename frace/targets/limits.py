@@ -9,7 +9,7 @@ from frace.targets.tree import Tree, Usage
 
 IDLE_SECONDS = 5.0  # a run under a CPU limit alone may sit idle for this much longer than that limit
 _IDLE_SHARE = 0.02  # of a processor
-_LEAST_PAUSE, _MOST_PAUSE = 0.02, 1.0
+_LEAST_PAUSE, _MOST_PAUSE = 0.01, 1.0
 
 
 class Limits(NamedTuple):
