@@ -6,7 +6,7 @@ under each operator follow from those of the scores above, and the best operator
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -173,7 +173,9 @@ def optimal_plan(k: int, length: int) -> Plan:
 
     scores = length + points(k, length)
     plan = Plan(np.zeros(scores, np.uint8), np.zeros(scores))
-    compiled(Induction(k, length), Induction.solve)(plan.operators[length:], plan.generations_left[length:])
+    solve = compiled(Induction(k, length), Induction.solve)
+    with np.errstate(divide="ignore"):  # An operator that reaches no point ahead takes for ever.
+        solve(plan.operators[length:], plan.generations_left[length:])
     _solve_off_path(k, length, plan)
     return plan
 
@@ -181,3 +183,12 @@ def optimal_plan(k: int, length: int) -> Plan:
 def can_plan(k: int, length: int) -> bool:
     """The plan has an entry for every point, and with k = 1 thousands of points are in reach of each."""
     return k >= 2 and length <= 256 and points(k, length) <= 2**22
+
+
+def plans_in_seconds(settings: dict[str, Any]) -> bool:
+    """Whether the plan is worth making unasked. Without the compiler, a long path's takes many minutes."""
+    from aos.compiler import is_off
+
+    if settings["problem"] != "long-k-path" or not can_plan(settings["k"], settings["length"]):
+        return False
+    return points(settings["k"], settings["length"]) <= 2**12 or not is_off()

@@ -11,7 +11,7 @@ from aos import catalog
 from aos.errors import require
 from aos.evolution import Advance, Evolution
 from aos.guards import GuardedEvolution
-from aos.optimal import can_plan, optimal_plan
+from aos.optimal import optimal_plan, plans_in_seconds
 from aos.parts import BASES, part
 from aos.selector import adaptive
 from aos.strategies import Scheduled, Strategy, Uniform
@@ -115,8 +115,7 @@ def trace(**settings: Any) -> Trace:
     settings, seed = _checked(settings)
     result, log, scale = _execute(settings, seed, traced=True)
     parents = log[:, 0]
-    known = settings["problem"] == "long-k-path" and can_plan(settings["k"], settings["length"])
-    plan = optimal_plan(settings["k"], settings["length"]) if known else None
+    plan = optimal_plan(settings["k"], settings["length"]) if plans_in_seconds(settings) else None
     return Trace(
         **vars(result),
         operators=catalog.operators(settings["problem"]),

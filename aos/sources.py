@@ -126,4 +126,5 @@ class _Description:
 
 def _instructions(code: CodeType) -> object:
     constants = [_instructions(each) if isinstance(each, CodeType) else each for each in code.co_consts]
-    return code.co_code, code.co_names, code.co_varnames, constants
+    place = code.co_filename, code.co_firstlineno, code.co_linetable  # compiled messages name it
+    return code.co_code, code.co_names, code.co_varnames, constants, place

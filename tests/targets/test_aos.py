@@ -113,4 +113,4 @@ def test_a_run_stops_at_its_cutoff():
     assert (cut.cost, cut.details["solved"]) == (whole.cost - 0.5, False)
     assert target.default_options({"objective": "time"}) == {"cutoff": 25_000, "penalty": 1}
     with pytest.raises(frace.InputError, match="above the cap"):
-        target.default_options({"objective": "time", "cutoff": 30_000})
+        target.check_cutoff([], 30_000)

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import random
-import re
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -21,25 +20,10 @@ from numba.extending import infer_getattr, lower_getattr_generic
 from aos.compiler.access import INTERNAL, NarrowError, bound, get_attribute
 from aos.compiler.own.checks import CheckedLowering
 from aos.compiler.own.lists import CHECKED
+from aos.compiler.own.messages import explained
 from aos.compiler.own.packing import OwnObject
-from aos.errors import CodeError, at_line
+from aos.errors import CodeError
 from aos.sources import globals_of, is_helper, is_namespace, members, names_in, package, plain
-
-# What numba says, and what a user can do about it.
-ADVICE = {
-    r"global name '(super|__class__)'": "Write super().method(…) as Base.method(self, …).",
-    r"Unknown attribute '(append|extend|insert|pop|remove|clear)'": (
-        "A list keeps its length. Make it at full length in __init__, and keep an index into it."
-    ),
-    r"yield|generator": "Write the generator as a list, in [ ], or as a loop.",
-    r"aos_unseeded": "So that runs repeat, draw with the method's own random.uniform() and random.below(n).",
-    r"Cannot capture": "Write the lambda as a loop. For the place of the best value, there is self.arg_max.",
-    r"Cannot cast (.*) to (\w+):": r"A value of type \1 is put where there is one of type \2.",
-    r"opcode \((IMPORT_NAME|STORE_GLOBAL)": "Import at the top of the file, and change no global.",
-    r"Untyped global name '(\w+)'": r"Compiled code cannot use \1. Do that in __init__, or in a loop.",
-    r"Unknown attribute '(\w+)' of type (\w+)": r"\2 has no attribute \1 in compiled code.",
-    r"No implementation of function.*\s*>>> (.*)": r"There is no \1 in compiled code.",
-}
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -66,33 +50,12 @@ class _Pipeline(Compiler):
         except (CodeError, NarrowError):
             raise
         except Exception as error:
-            raise _explained(error, function) from None
-
-
-def _explained(error: Exception, function: FunctionType) -> CodeError:
-    """numba's pages of text, as the user's line and one reason."""
-    text = re.sub(
-        r"\x1b\[\d+m|_[0-9a-f]{20}|Failed in nopython mode pipeline.*\n|- Resolution failure.*\n",
-        "",
-        str(error),
-    )
-    advice = (found.expand(words) for said, words in ADVICE.items() if (found := re.search(said, text)))
-    reason = next(advice, None) or re.split(r"\n|\. Raised from", text.strip())[0]
-    code, place = function.__code__, getattr(error, "loc", None)
-    lines = (
-        [place.line]
-        if place and place.filename == code.co_filename
-        else re.findall(r"(?:, line |\.py \()(\d+)", text)
-    )
-    line = int(lines[0]) if lines else code.co_firstlineno
-    return at_line(code.co_filename, line, f"{function.__name__} cannot be compiled. {reason}")
+            raise explained(error, function) from None
 
 
 def _is_unseeded(value: Any) -> bool:
-    generator = getattr(value, "__self__", None)
-    return (
-        value is random or value is np.random or isinstance(generator, random.Random | np.random.RandomState)
-    )
+    is_draw = isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState)
+    return is_draw or value is random or value is np.random
 
 
 def _module(name: str, attributes: dict[str, Any]) -> ModuleType:
@@ -166,10 +129,8 @@ class _Attributes(AttributeTemplate):
             return numba.typeof(owner.constants[name])
         if name in owner.unfit:
             raise TypingError(f"{owner.label(name)} {owner.unfit[name]}.")
-        found, compiled = (
-            inspect.getattr_static(owner.cls, name, None),
-            _compiled(package(owner.cls), owner.code),
-        )
+        found = inspect.getattr_static(owner.cls, name, None)
+        compiled = _compiled(package(owner.cls), owner.code)
         if isinstance(found, staticmethod):
             return types.Dispatcher(compiled.function(plain(found.__func__)))
         if isinstance(found, FunctionType):

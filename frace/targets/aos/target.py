@@ -8,6 +8,7 @@ from time import process_time
 from typing import Any, Self
 
 import aos
+from aos.optimal import plans_in_seconds
 from frace.errors import InputError, choose, unknown
 from frace.targets.aos.parts import ROLES, Named, explained, named
 from frace.targets.aos.spaces import Combos
@@ -88,12 +89,9 @@ class AosTarget(Target):
         params = {name.lower(): value for name, value in params.items()}
         names = {"problem": self._problem.label} | self._combos.names() | params
         problem, selection = (self._part(role, names[role]) for role in ("problem", "selection"))
-        learns = selection.part.cls and "credit" in names
-        parts = [
-            problem,
-            selection,
-            *([self._part("credit", names["credit"])] if learns or "credit" in params else []),
-        ]
+        parts = [problem, selection]
+        if "credit" in (names if selection.part.cls else params):
+            parts.append(self._part("credit", names["credit"]))
         taken = {name.lower() for each in parts[1:] for name in each.part.parameters}
         fixed = {name.lower(): value for name, value in self._fixed.items() if name.lower() in taken}
         sizes = {name.lower(): value for name, value in self._sizes.items()}
@@ -147,16 +145,11 @@ class AosTarget(Target):
 
     def default_options(self, given: dict[str, Any]) -> dict[str, Any]:
         """Under `time` a run that does not finish counts as the cap, as it does in every other AOS figure."""
-        if given.get("objective") != "time":
-            return {}
-        cutoff, cap = given.get("cutoff"), self._sizes["cap"]
-        with suppress(
-            TypeError, ValueError
-        ):  # the options have their own words for a cutoff that is no number
-            cutoff = float(cutoff)  # type: ignore[arg-type]
-        if isinstance(cutoff, float) and cutoff > cap:
+        return {"cutoff": self._sizes["cap"], "penalty": 1} if given.get("objective") == "time" else {}
+
+    def check_cutoff(self, parameters: Sequence[str], cutoff: float | None) -> None:
+        if cutoff is not None and cutoff > (cap := self._sizes["cap"]):
             raise InputError(f"The cutoff is above the cap of {cap:,} generations. Raise the cap instead.")
-        return {"cutoff": cap, "penalty": 1}
 
     def check_race(self, parameters: Sequence[str], instances: Sequence[Any]) -> None:
         if instances:
@@ -191,12 +184,8 @@ class AosTarget(Target):
         )
 
     def baselines(self) -> dict[str, Params]:
-        found = {}
-        for selection in ("naive", "optimal"):
-            with suppress(aos.SettingError):  # there is no optimal choice for every problem
-                aos.settings(**self.settings({"selection": selection}))
-                found[selection] = {"selection": selection}
-        return found
+        has_optimal = plans_in_seconds({"problem": self._problem.label} | self._sizes)
+        return {name: {"selection": name} for name in ["naive", *["optimal"] * has_optimal]}
 
     def _checked_sizes(self, given: dict[str, Any]) -> dict[str, Any]:
         """The cap and the problem's sizes, with the defaults filled in."""
