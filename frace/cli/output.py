@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from types import NoneType
 from typing import Any
 
 from frace.cli.options import Format
@@ -27,15 +28,22 @@ def note(text: object) -> None:
 
 
 def show(records: Iterable[Record], form: Format, columns: Sequence[str]) -> None:
-    """JSON gets whole records; a table or CSV gets `columns`. CSV and JSON are written as they come."""
+    """JSON gets whole records; a table or CSV gets `columns`. JSON is written as it comes."""
     if form is Format.JSON:
         _json_list(records)
     elif form is Format.CSV:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows([_csv_cell(record.get(column)) for column in columns] for record in records)
+        listed = list(records)
+        write_csv([{column: [record.get(column) for record in listed] for column in columns}], columns)
     else:
         _table(list(records), columns)
+
+
+def write_csv(pages: Iterable[Mapping[str, Sequence[Any]]], columns: Sequence[str]) -> None:
+    """Each page holds a list of values for every column."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_csv_cell, columns))
+    for page in pages:
+        writer.writerows(zip(*(_csv_cells(page[column]) for column in columns), strict=True))
 
 
 def show_one(record: Record | None, form: Format, text: object) -> None:
@@ -64,6 +72,13 @@ def _json_list(records: Iterable[Record]) -> None:
         sys.stdout.write(separator + to_json(page)[1:-1])
         separator = ",\n"
     sys.stdout.write("]\n")
+
+
+def _csv_cells(values: Sequence[Any]) -> Iterable[Any]:
+    kinds = set(map(type, values))
+    if kinds <= {str, NoneType}:
+        return map({each: _csv_cell(each) for each in set(values)}.__getitem__, values)
+    return values if kinds <= {int, float, bool, NoneType} else map(_csv_cell, values)
 
 
 def _csv_cell(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import frace
 from frace.cli.options import AsFormat, Db, Format, FunctionTarget, Jobs, Name
-from frace.cli.output import flattened, note, show, show_one
+from frace.cli.output import flattened, note, show, show_one, write_csv
 
 TABLE_TOP = 10
 TABLE_RUNS = 1_000
@@ -77,25 +77,18 @@ def runs(
     form: AsFormat = Format.TABLE,
 ) -> None:
     """List a race's runs, in the order stored."""
+    from frace.results.exports import with_parameters
+    from frace.results.listing import run_pages
+
     found = frace.runs(name, db=db, candidate=candidate, after=after, limit=limit)
     figures = ["block", "instance", "seed", "status", "cost", "seconds", "used"]
     if form is Format.CSV:
         params = frace.load(name, db=db).parameter_columns()
-        # Details are spread into columns by the first runs' keys; all of them stay in the last column.
-        first = list(islice(found, TABLE_RUNS))
-        details = {key: f"details.{key}" for run in first for key in run["details"] or ()}
-        flat = flattened(chain(first, found), "params", params)
-        columns = [
-            "candidate",
-            *params.values(),
-            *figures,
-            "message",
-            "trial",
-            "cutoff",
-            *details.values(),
-            "details",
-        ]
-        show(flattened(flat, "details", details) if details else flat, form, columns)
+        pages = with_parameters(run_pages(name, db, candidate, after, limit), params)
+        first = list(islice(pages, 1))
+        details = [column for page in first for column in page if column.startswith("details.")]
+        columns = ["candidate", *params.values(), *figures, "message", "trial", "cutoff", *details, "details"]
+        write_csv(chain(first, pages), list(dict.fromkeys(columns)))
     elif form is Format.TABLE and limit is None:
         show(islice(found, TABLE_RUNS), form, ["run", "candidate", "params", *figures])
         if next(found, None):

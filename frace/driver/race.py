@@ -11,7 +11,7 @@ import numpy as np
 
 from frace.driver.limits import amended
 from frace.driver.recorder import Recorder
-from frace.driver.trials import Answer, OpenTrials
+from frace.driver.trials import OpenTrials
 from frace.errors import FraceError
 from frace.racing import search
 from frace.racing.history import History
@@ -139,9 +139,8 @@ class OpenRace:
                 status, cost = stopped, None
             run = add_run(job, status, cost, attempt)
             if trials.lacks(job.number) and (status != "failed" or self._ranks_last(Failure(job, attempt))):
-                trials.answers[job.number] = Answer(
-                    run, objective.observe(status, cost, attempt.seconds, job.cutoff)
-                )
+                trials.answers[job.number] = objective.observe(status, cost, attempt.seconds, job.cutoff)
+                trials.runs[job.number] = run
         self._advance()
 
     def note(self, kind: str, detail: dict[str, Any]) -> None:
@@ -177,7 +176,7 @@ class OpenRace:
         for number in self.history.open().number.tolist():
             run = int(replay.last_run[number])
             if run >= 0 and (runs.status[run] != "failed" or trials.failures[number] > options.retries):
-                trials.answers[number] = Answer(run + 1, *replay.observations([run]))
+                trials.answers[number], trials.runs[number] = replay.observations([run])[0], run + 1
 
     def _ranks_last(self, failure: Failure) -> bool:
         """If not, the trial is tried again, or holds the race up."""
@@ -198,9 +197,9 @@ class OpenRace:
             if trials.answered < history.last.due:
                 return
             due = max(history.last.due, history.taken)
-            answers = list(map(trials.answers.pop, history.open(due).number.tolist()))
-            history.take(due, [each.observation for each in answers])
-            self._recorder.use([each.run for each in answers])
+            numbers = history.open(due).number.tolist()
+            history.take(due, list(map(trials.answers.pop, numbers)))
+            self._recorder.use(list(map(trials.runs.pop, numbers)))
             self._step()
 
     def _call_time(self) -> None:

@@ -46,7 +46,6 @@ class Recorder:
                 attempt.details,
                 job.number,
                 job.cutoff,
-                False,
             )
         )
         self._work += attempt.seconds
@@ -61,10 +60,7 @@ class Recorder:
     def add_step(self, step: Step, after: History) -> None:
         stored = self._changes.rows
         stored["candidates"] += map(rows.candidate_row, step.candidates)
-        # The hash is of the values as the database gives them back.
-        stored["trials"] += [
-            (int(c), int(b), None if limit is None else float(limit)) for c, b, limit in step.trials
-        ]
+        stored["trials"] += rows.trial_rows(step, after)
         stored["comparisons"] += map(rows.comparison_row, step.comparisons)
         stored["steps"].append(rows.step_row(step, after))
         reach = int(after.trials.block[after.trial_count - len(step.trials) :].max(initial=self._last_block))

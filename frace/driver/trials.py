@@ -3,15 +3,9 @@
 import heapq
 import math
 from collections import Counter
-from typing import NamedTuple
 
 from frace.racing.history import History
 from frace.racing.records import Observation
-
-
-class Answer(NamedTuple):
-    run: int
-    observation: Observation
 
 
 class OpenTrials:
@@ -19,7 +13,8 @@ class OpenTrials:
 
     def __init__(self, history: History, width: int | None):
         self._history, self.width = history, width
-        self.answers: dict[int, Answer] = {}
+        self.answers: dict[int, Observation] = {}
+        self.runs: dict[int, int] = {}  # the number of the run behind each answer
         self.failures: Counter[int] = Counter()
         self._answered = self._handed = history.taken
         self._returned: list[int] = []  # a heap

@@ -23,6 +23,7 @@ from frace_storage import Database, ledger, queries, schema
 from frace_storage.ledger import Row
 
 MOST_FAULTS = 20
+MIGRATED_STEP = 2  # the one that holds the standings that a race had in format 1
 
 
 @dataclass
@@ -174,7 +175,7 @@ class _Auditor:
 
     def _standing_faults(self) -> Iterator[str]:
         totals, placings = summarise(self._history, self.race.options)
-        migrated = totals.step <= self.race.heads["steps"].migrated
+        migrated = self.race.format == 1 and totals.step == MIGRATED_STEP
         for key, value in totals._asdict().items():
             if key != "runs_left" and not agree(value, stored := getattr(self.race.summary, key)):
                 yield f"The summary has {key} {stored}, but the runs give {value}."

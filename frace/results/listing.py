@@ -7,9 +7,10 @@ from itertools import groupby, islice
 
 from frace.errors import InputError, choose
 from frace.stored import StoredRace, find, opened, stored_races
+from frace.stored.race import records
 from frace_storage import Database, locks, queries
 from frace_storage.location import Location
-from frace_storage.queries import Record
+from frace_storage.queries import Columns, Record
 
 
 def races(*, db: Location = None, validations: bool = False) -> list[Record]:
@@ -75,6 +76,12 @@ def runs(
     name: str, *, db: Location = None, candidate: int | None = None, after: int = 0, limit: int | None = None
 ) -> Iterator[Record]:
     """A race's runs in the order stored, from run number `after` + 1. They are read as they are used."""
+    return records(run_pages(name, db, candidate, after, limit))
+
+
+def run_pages(
+    name: str, db: Location, candidate: int | None, after: int, limit: int | None
+) -> Iterator[Columns]:
     with opened(db) as database:
         race = find(database, name)
     if candidate is not None:
@@ -82,9 +89,11 @@ def runs(
     if after < 0 or (limit or 0) < 0:
         raise InputError("after and limit cannot be negative.")
 
-    def stream() -> Iterator[Record]:
+    def stream() -> Iterator[Columns]:
         with opened(db) as database:
-            yield from replace(race, database=database).runs(candidate=candidate, after=after, limit=limit)
+            yield from replace(race, database=database).run_pages(
+                candidate=candidate, after=after, limit=limit
+            )
 
     return stream()
 

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +13,7 @@ from frace.options import Options, checked
 from frace_storage import Database, RefusedError, StorageError, ledger, queries, schema
 from frace_storage.ledger import Head
 from frace_storage.location import DEFAULT, Location
-from frace_storage.queries import Record
+from frace_storage.queries import Columns, Record
 
 if TYPE_CHECKING:
     from frace.racing.objectives import Objective
@@ -114,8 +114,11 @@ class StoredRace:
         with self.database.read() as connection:
             return queries.best(connection, self.name, top, candidate)
 
+    def run_pages(self, **filters: Any) -> Iterator[Columns]:
+        return queries.run_pages(self.database, self.id, self.heads["runs"].rows, **filters)
+
     def runs(self, **filters: Any) -> Iterator[Record]:
-        return queries.runs(self.database, self.id, self.heads["runs"].rows, **filters)
+        return records(self.run_pages(**filters))
 
     def children(self) -> list["StoredRace"]:
         """The races that hold its fresh runs."""
@@ -134,6 +137,12 @@ def opened(db: Location, *, create: bool = False) -> Iterator[Database]:
         raise InputError(str(error)) from None
     except StorageError as error:
         raise FraceError(str(error)) from None
+
+
+def records(pages: Iterable[Columns]) -> Iterator[Record]:
+    for page in pages:
+        names = list(page)
+        yield from [dict(zip(names, row)) for row in zip(*page.values(), strict=True)]  # noqa: B905  (it is slow)
 
 
 def stored_races(database: Database, **equal: object) -> list[StoredRace]:

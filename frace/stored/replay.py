@@ -43,6 +43,7 @@ class Replay:
     def __init__(self, race: StoredRace, pages: Pages | None = None):
         self._race, self._pages = race, pages or partial(_pages, race)
         self.history = History()
+        self._steps = list(map(rows.StepRow._make, chain.from_iterable(self._pages(schema.steps))))
         self.runs = Runs(*([] for _ in Runs._fields))
         positions = [schema.runs.columns.keys()[3:].index(name) for name in Runs._fields]
         for page in filter(None, self._pages(schema.runs)):
@@ -50,24 +51,22 @@ class Replay:
             for column, position in zip(self.runs, positions, strict=True):
                 column.extend(columns[position])  # type: ignore[attr-defined]
         # A retry follows the attempt that failed, so a trial's result is its last run.
-        self.last_run = np.full(race.heads["trials"].rows + 1, -1)
+        self.last_run = np.full(max([0, *(row.trials for row in self._steps)]) + 1, -1)
         np.maximum.at(self.last_run, np.array(self.runs.trial, int), np.arange(len(self.runs.trial)))
 
     def steps(self) -> Iterator[Step]:
         """Each step, while the history is as its policy saw it. The caller applies it to the history."""
         history = self.history
-        candidates, trials, comparisons, steps = (
+        candidates, trials, comparisons = (
             chain.from_iterable(self._pages(table))
-            for table in (schema.candidates, schema.trials, schema.comparisons, schema.steps)
+            for table in (schema.candidates, schema.trials, schema.comparisons)
         )
-        for row in map(rows.StepRow._make, steps):
+        for row in self._steps:
             history.take(row.taken, self.observations(self._results(row.taken)))
+            new = islice(candidates, row.candidates - len(history.candidates))
             step = Step(
-                [
-                    json.loads(each)
-                    for (each,) in islice(candidates, row.candidates - len(history.candidates))
-                ],
-                list(islice(trials, row.trials - history.trial_count)),  # type: ignore[arg-type]
+                [json.loads(params) for (params,) in new],
+                rows.trials(next(trials, ())) if row.trials > history.trial_count else [],
                 json.loads(row.withdrawn),
                 list(map(rows.comparison, islice(comparisons, row.comparisons - len(history.comparisons)))),
                 None if row.leaders is None else json.loads(row.leaders),

@@ -1,13 +1,14 @@
 """The stored form of a race's facts, there and back."""
 
 import json
+import math
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from frace.racing.blocks import Block
 from frace.racing.history import History
-from frace.racing.records import Candidate, Comparison, Step
+from frace.racing.records import Candidate, Comparison, Step, Trial
 from frace_storage.ledger import Row, spans
 
 to_json = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
@@ -41,6 +42,23 @@ def block_row(block: Block) -> Row:
 
 def event_row(step: int, kind: str, detail: dict[str, Any]) -> Row:
     return (step, now(), kind, to_json(detail))
+
+
+def trial_rows(step: Step, after: History) -> list[Row]:
+    """One row, if the step has trials. The list of cutoffs is empty if none has any."""
+    if not step.trials:
+        return []
+    first = after.trial_count - len(step.trials)
+    _, candidates, blocks, limits = (column[first:] for column in after.trials)
+    cutoffs = (
+        [None if each == math.inf else each for each in limits.tolist()] if limits.min() < math.inf else []
+    )
+    return [(first + 1, *map(to_json, (candidates.tolist(), blocks.tolist(), cutoffs)))]
+
+
+def trials(row: Row) -> list[Trial]:
+    candidates, blocks, cutoffs = map(json.loads, row[1:])
+    return list(map(Trial._make, zip(candidates, blocks, cutoffs or [None] * len(blocks), strict=True)))
 
 
 def step_row(step: Step, after: History) -> Row:

@@ -1,11 +1,13 @@
 """Rows that are only ever appended, each sealed by a running hash."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import marshal
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from xxhash import xxh3_64_intdigest
 
 from frace_storage import schema
 from frace_storage.database import Database
@@ -20,37 +22,46 @@ class Head(NamedTuple):
 
     rows: int = 0
     digest: int = 0
-    migrated: int = 0  # the first rows, which come from format 1 and are hashed without the later columns
+    migrated: int = 0  # the first rows, which come from format 1 and are hashed as it did
 
 
 def digest(previous: int, values: Row) -> int:
-    # ascii, not repr, whose escapes depend on the Python version.
+    # Version 2 of marshal's format is fixed, and writes a float several times as fast as repr does.
+    return xxh3_64_intdigest(marshal.dumps(values, 2), previous) >> 1
+
+
+def digest_in_format_1(previous: int, values: Row) -> int:
     return int.from_bytes(blake2b(b"%d%a" % (previous, values), digest_size=7).digest())
 
 
-def append(connection: sa.Connection, table: sa.Table, race_id: int, head: Head, rows: Iterable[Row]) -> Head:
+def append(connection: sa.Connection, table: sa.Table, race_id: int, head: Head, rows: Sequence[Row]) -> Head:
     """Store rows of plain Python values, given without race, number and digest. Returns the new head."""
-    number, last, hashed = head.rows, head.digest, schema.HASHED[table.name]
-    sealed = []
-    for values in rows:
-        number += 1
-        last = digest(last, values[:hashed])
-        sealed.append((race_id, number, last, *values))
-    insert(connection, table, sealed)
-    return Head(number, last, head.migrated)
-
-
-def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Row], *, replace: bool = False) -> None:
-    """Insert whole rows as tuples, which is much faster than SQLAlchemy's dictionaries."""
     if not rows:
-        return
-    names, keys = table.columns.keys(), table.primary_key.columns.keys()
-    marks = [mark(connection)] * len(names)
-    statement = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join(marks)})"
-    if replace:
-        updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
-        statement += f" ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {updates}"
-    connection.exec_driver_sql(statement, rows)
+        return head
+    digests = list(accumulate(rows, digest, initial=head.digest))[1:]
+    numbers = range(head.rows + 1, head.rows + len(rows) + 1)
+    _insert(connection, table, [[race_id] * len(rows), numbers, digests, *zip(*rows, strict=True)])
+    return Head(numbers[-1], digests[-1], head.migrated)
+
+
+def replace(connection: sa.Connection, table: sa.Table, rows: Sequence[Row]) -> None:
+    """Store whole rows, in place of any that have their keys."""
+    if rows:
+        keys = table.primary_key.columns.keys()
+        updates = ", ".join(f"{name} = excluded.{name}" for name in table.columns.keys()[len(keys) :])
+        ending = f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {updates}"
+        _insert(connection, table, list(zip(*rows, strict=True)), ending)
+
+
+def _insert(
+    connection: sa.Connection, table: sa.Table, columns: list[Sequence[Any]], ending: str = ""
+) -> None:
+    """As tuples, and without the columns that are all NULL: both are several times as fast."""
+    named = zip(table.columns.keys(), columns, strict=False)
+    filled = {name: values for name, values in named if values[0] is not None or set(values) != {None}}
+    marks = ", ".join([mark(connection)] * len(filled))
+    statement = f"INSERT INTO {table.name} ({', '.join(filled)}) VALUES ({marks}) {ending}"
+    connection.exec_driver_sql(statement, list(zip(*filled.values(), strict=True)))
 
 
 def mark(connection: sa.Connection) -> str:
@@ -93,16 +104,22 @@ def verified(
 ) -> Iterator[list[Row]]:
     """Pages of the rows' values. Rows that are edited or missing are added to `faults`."""
     word = table.columns[1].name
-    older, newer = schema.HASHED_IN_FORMAT_1[table.name], schema.HASHED[table.name]
+    older, newer = schema.HASHED_IN_FORMAT_1.get(table.name), schema.HASHED[table.name]
     expected, last = 1, 0
     for page in pages(database, table, race_id, head.rows):
-        for row in page:
+        values = [row[2:] for row in page]
+        for row, own in zip(page, values, strict=True):
+            made = (
+                digest(last, own[:newer])
+                if expected > head.migrated
+                else digest_in_format_1(last, own[:older])
+            )
             if row[0] != expected:
                 faults.append(_missing(word, expected, row[0] - 1))
-            elif digest(last, row[2 : 2 + (newer if expected > head.migrated else older)]) != row[1]:
+            elif made != row[1]:
                 faults.append(f"Stored {word} {expected} was edited: it does not match its hash.")
             expected, last = row[0] + 1, row[1]
-        yield [row[2:] for row in page]
+        yield values
     if expected <= head.rows:
         faults.append(_missing(word, expected, head.rows))
     elif last != head.digest:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +11,12 @@ from frace_storage.database import Database
 from frace_storage.ledger import Head
 
 Record = dict[str, Any]
+Columns = dict[str, Any]  # a sequence of values for each
+
+RUN_FIELDS = (
+    *("run", "candidate", "params", "block", "instance", "seed", "status", "cost", "seconds", "used"),
+    *("message", "details", "trial", "cutoff"),
+)
 
 _JSON_COLUMNS = {"target", "space", "options", "params", "instance", "memo"}
 
@@ -71,7 +76,7 @@ def quickest(connection: sa.Connection, race_id: int, count: int, candidate: int
     return list(connection.scalars(query if candidate is None else query.filter_by(candidate=candidate)))
 
 
-def runs(
+def run_pages(
     database: Database,
     race_id: int,
     last: int,
@@ -80,7 +85,7 @@ def runs(
     numbers: Sequence[int] | None = None,
     after: int = 0,
     limit: int | None = None,
-) -> Iterator[Record]:
+) -> Iterator[Columns]:
     """A race's runs in the order stored, read in pages so that a slow consumer delays no driver."""
     params = _Lookup(database, race_id, schema.candidates.c.params)
     instances = _Lookup(database, race_id, schema.blocks.c.instance)
@@ -88,28 +93,19 @@ def runs(
     only = None if candidate is None else schema.runs.c.candidate == candidate
     if numbers is not None:
         only = schema.runs.c.run.in_(numbers)
-    columns = [name for name in schema.runs.columns.keys()[1:] if name != "digest"]
-    page = limit if only is None else None
-    rows = ledger.read(database, schema.runs, race_id, last, columns, after=after, only=only, page=page)
-    for run, number, block, status, cost, seconds, message, details, trial, cutoff, used in islice(
-        rows, limit
-    ):
-        yield {
-            "run": run,
-            "candidate": number,
-            "params": params[number],
-            "block": block,
-            "instance": instances[block],
-            "seed": seeds[block],
-            "status": status,
-            "cost": cost,
-            "seconds": seconds,
-            "used": bool(used),
-            "message": message,
-            "details": details and json.loads(details),
-            "trial": trial,
-            "cutoff": cutoff,
-        }
+    names, size = [name for name in RUN_FIELDS if name in schema.runs.c], limit if only is None else None
+    left = last if limit is None else limit
+    for rows in ledger.pages(database, schema.runs, race_id, last, names, after=after, only=only, page=size):
+        if rows := rows[:left]:
+            page: Columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+            page["params"] = list(map(params.__getitem__, page["candidate"]))
+            page["instance"] = list(map(instances.__getitem__, page["block"]))
+            page["seed"] = list(map(seeds.__getitem__, page["block"]))
+            page["used"] = list(map(bool, page["used"]))
+            page["details"] = [each and json.loads(each) for each in page["details"]]
+            yield {name: page[name] for name in RUN_FIELDS}
+        if not (left := left - len(rows)):
+            return
 
 
 class _Lookup(dict):

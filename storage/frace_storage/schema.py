@@ -48,12 +48,12 @@ def ledger(name: str, key: str, *columns: sa.Column) -> sa.Table:
 
 candidates = ledger("candidates", "candidate", required("params", sa.Text))
 blocks = ledger("blocks", "block", required("instance", sa.Text), required("seed", sa.Integer))
+# A step's trials share a row, since a row each would double what storing a run costs.
 trials = ledger(
     "trials",
-    "trial",
-    required("candidate", sa.Integer),
-    required("block", sa.Integer),
-    sa.Column("cutoff", sa.Double),
+    "batch",
+    required("first_trial", sa.Integer),
+    *(required(name, sa.Text) for name in ("candidates", "blocks", "cutoffs")),
 )
 runs = ledger(
     "runs",
@@ -67,7 +67,7 @@ runs = ledger(
     sa.Column("details", sa.Text),
     required("trial", sa.Integer),
     sa.Column("cutoff", sa.Double),
-    required("used", sa.Boolean),
+    sa.Column("used", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 comparisons = ledger(
     "comparisons",
@@ -105,7 +105,7 @@ LEDGERS = (events, candidates, blocks, trials, runs, comparisons, steps)
 
 # How many columns after `digest` a row's hash covers. A run is marked as used later, so that is left out.
 HASHED = {table.name: len(table.columns) - 3 - (table is runs) for table in LEDGERS}
-HASHED_IN_FORMAT_1 = HASHED | {"runs": 7, "comparisons": 9}
+HASHED_IN_FORMAT_1 = {"events": 4, "candidates": 1, "blocks": 2, "runs": 7, "comparisons": 9}
 
 # Apart from `races`, whose rows can be large, because every commit rewrites it.
 heads = race_table(

@@ -36,7 +36,7 @@ def create(database: Database, race: dict[str, Any], changes: Changes) -> int:
     with database.write() as connection:
         new = schema.races.insert().values(race | {"format": schema.VERSION})
         race_id = connection.execute(new.returning(schema.races.c.id)).scalar_one()
-        ledger.insert(connection, schema.heads, [(race_id, 0, "{}", 0.0, "{}")])
+        ledger.replace(connection, schema.heads, [(race_id, 0, "{}", 0.0, "{}")])
         _store(connection, race_id, 0, read_heads(connection, race_id), changes)
     changes.clear()
     return race_id
@@ -101,6 +101,6 @@ def _store(
     if changes.status:
         connection.execute(schema.races.update().filter_by(id=race_id).values(status=changes.status))
     if changes.summary:
-        ledger.insert(connection, schema.summaries, [(race_id, *changes.summary)], replace=True)
-    ledger.insert(connection, schema.standings, [(race_id, *row) for row in changes.standings], replace=True)
+        ledger.replace(connection, schema.summaries, [(race_id, *changes.summary)])
+    ledger.replace(connection, schema.standings, [(race_id, *row) for row in changes.standings])
     return moved

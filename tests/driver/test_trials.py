@@ -68,8 +68,9 @@ def test_another_search_audits_and_resumes_a_race_begun_under_the_real_one(db, m
 @pytest.mark.parametrize(("space", "options"), [({"x": [0, 1, 2]}, {}), (SPACE, {"budget": 60})])
 def test_a_trial_is_stored_before_it_is_run(db, space, options):
     def check(job):
-        query = f"SELECT candidate, block FROM trials WHERE trial = {job.number}"
-        assert sql(db, query) == [(job.candidate, job.block)]
+        at = f"format('$[%d]', {job.number} - first_trial)"
+        query = f"SELECT json_extract(candidates, {at}), json_extract(blocks, {at}) FROM trials"
+        assert sql(db, f"{query} WHERE first_trial <= {job.number}")[-1] == (job.candidate, job.block)
 
     hooks.append(check)
     assert frace.race(hooked, space, db=db, **options).total_runs > 30

@@ -26,7 +26,7 @@ EDITS = {
     "DELETE FROM comparisons WHERE comparison = 2": "comparison 2 is missing",
     "INSERT INTO comparisons VALUES (1, 99, 0, 1, '', 1, 0, 0, 0, '', '', '', '', '')": "1 extra row",
     "UPDATE runs SET used = false WHERE run = 9": "run 9 was edited",
-    "UPDATE trials SET block = 2 WHERE trial = 1": "trial 1 was edited",
+    "UPDATE trials SET blocks = replace(blocks, '[1,', '[2,')": "batch 1 was edited",
     "UPDATE steps SET withdrawn = '[1]' WHERE step = 1": "step 1 was edited",
     "DELETE FROM steps WHERE step = 3": "step 3 is missing",
     "UPDATE candidates SET params = '{}' WHERE candidate = 3": "Candidate 3 is stored as",
@@ -61,7 +61,7 @@ def test_an_edit_fails_the_audit(raced, edit):
 
 def test_a_doubled_run_fails_even_with_a_good_hash(raced):
     changes = writer.Changes()
-    changes.rows["runs"].append((1, 1, "ok", 0.5, 0.1, None, None, 1, None, False))
+    changes.rows["runs"].append((1, 1, "ok", 0.5, 0.1, None, None, 1, None))
     with Database(raced) as database:
         writer.Writer(database, 1).commit(changes)
     assert "extra run of candidate 1 on block 1" in str(frace.audit("r", db=raced))

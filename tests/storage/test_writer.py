@@ -15,7 +15,7 @@ RUNS = [
     (2, 1, "ok", -math.inf, 0.1 + 0.2, None, None),
     (2, 2, "failed", None, 2.0, "it's 100%s wrong'); DROP TABLE runs; -- é😀", None),
 ]
-RUNS = [(*row, trial, None, False) for trial, row in enumerate(RUNS, 1)]
+RUNS = [(*row, trial, None) for trial, row in enumerate(RUNS, 1)]
 
 
 @pytest.fixture
@@ -33,7 +33,9 @@ def commit(to, rows):
 
 def read_back(database, head):
     faults = []
-    return [row for page in ledger.verified(database, schema.runs, 1, head, faults) for row in page], faults
+    return [
+        row[:-1] for page in ledger.verified(database, schema.runs, 1, head, faults) for row in page
+    ], faults
 
 
 def test_rows_come_back_as_written_across_commits_and_pages(database, monkeypatch):

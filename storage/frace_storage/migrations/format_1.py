@@ -63,7 +63,8 @@ class _Race:
 
     def convert(self) -> None:
         trials = self._grid_trials() if self.options["budget"] is None else self._tuned_trials()
-        self._append(schema.trials, [(*cell, None) for cell in trials.cells])
+        lists = (json.dumps([cell[side] for cell in trials.cells], separators=(",", ":")) for side in (0, 1))
+        self._append(schema.trials, [(1, *lists, "[]")] if trials.cells else [])
         self._append(schema.steps, self._steps(trials))
         numbers, withdrawn = {cell: n for n, cell in enumerate(trials.cells, 1)}, set(trials.withdrawn)
         taken = {
@@ -166,8 +167,7 @@ class _Race:
         return self._query(f"SELECT {columns} FROM {table} WHERE race_id = :race ORDER BY 1")
 
     def _append(self, table: sa.Table, rows: list[Row]) -> None:
-        head = ledger.append(self._connection, table, self._id, Head(), rows)
-        self.heads[table.name] = head._replace(migrated=head.rows)
+        self.heads[table.name] = ledger.append(self._connection, table, self._id, Head(), rows)
 
     def _update(self, table: str, key: str, columns: list[str], rows: list[Any]) -> None:
         """Each row holds the columns' values, then the key."""

@@ -27,7 +27,8 @@ def upgrade() -> None:
         for name, (kind, value) in columns.items():
             default = None if value is None else sa.text(value)
             op.add_column(table, sa.Column(name, kind, nullable=value is None, server_default=default))
-    _create_ledger("trials", "trial", *_integers("candidate", "block"), sa.Column("cutoff", REAL))
+    lists = [sa.Column(name, TEXT, nullable=False) for name in ("candidates", "blocks", "cutoffs")]
+    _create_ledger("trials", "batch", *_integers("first_trial"), *lists)
     _create_ledger(
         "steps",
         "step",
