@@ -4,14 +4,17 @@ import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 import sqlalchemy as sa
 
 import frace
+from frace.targets import Target
 from frace.workers.execution import make
 from frace_storage import Database
 
@@ -23,6 +26,28 @@ SPACE = {"x": [0, 1, 2, 3, 4, 5], "mode": ["a", "b"]}
 def noisy(job):
     """The cost grows with x. The mode changes only the noise."""
     return job.params["x"] / 8 + random.Random(f"{job.seed} {job.params}").random()
+
+
+@dataclass
+class Hooked(Target):
+    """`noisy`, after some hooks. They stand for its surroundings, so the fingerprint leaves them out."""
+
+    kind = "hooked"
+
+    def __post_init__(self):
+        self.hooks, self.calls = [], Counter()
+
+    def __call__(self, job):
+        self.calls[job.candidate, job.block] += 1
+        for hook in self.hooks:
+            hook(job)
+        return noisy(job)
+
+    def fingerprint(self):
+        return {}
+
+    def title(self):
+        return "hooked"
 
 
 def cli(*arguments, **options):

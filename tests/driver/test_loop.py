@@ -3,30 +3,22 @@
 import math
 import random
 import signal
-from collections import Counter
 
 import pytest
 
 import frace
-from tests.support import SPACE, noisy, outcome
+from tests.support import SPACE, Hooked, noisy, outcome
 
 pytestmark = pytest.mark.usefixtures("instant")
 
-calls = Counter()
-hooks = []
+watched = Hooked()
+calls, hooks = watched.calls, watched.hooks
 
 
 @pytest.fixture(autouse=True)
 def _fresh():
     calls.clear()
     hooks.clear()
-
-
-def watched(job):
-    calls[job.candidate, job.block] += 1
-    for hook in hooks:
-        hook(job)
-    return noisy(job)
 
 
 def fail_at(candidate, block, times=math.inf):

@@ -9,23 +9,18 @@ import pytest
 import frace
 from frace.racing import search
 from frace.racing.records import Step, Trial
-from tests.support import noisy, outcome, sql
+from tests.support import Hooked, noisy, outcome, sql
 
 pytestmark = pytest.mark.usefixtures("instant")
 
 SPACE = {"x": frace.Real(0, 8), "mode": ["a", "b"]}
-hooks = []
+hooked = Hooked()
+hooks = hooked.hooks
 
 
 @pytest.fixture(autouse=True)
 def _no_hooks():
     hooks.clear()
-
-
-def hooked(job):
-    for hook in hooks:
-        hook(job)
-    return noisy(job)
 
 
 def effort(job):
