@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.busy [--dask] [--optuna] [--repeats 1]
 
-A run sleeps for 0.03 to 3 s, log-uniformly. The busy share is taken from the moment at which all workers have started.
+A run sleeps for 0.03 to 3 s, log-uniformly. The busy share counts from when all workers have started.
 Optuna gets as many threads, multivariate TPE and its constant liar, and picks its best trial.
 """
 
@@ -82,7 +82,8 @@ def main():
     for slots, budget in CASES:
         for seed in range(options.repeats):
             busy, seconds, pick, width = tune(slots, budget, seed, options.dask)
-            line = f"{slots} slots, budget {budget}, width {width}: {busy:.0%} busy, {seconds:.0f} s, pick {pick:.4f}"
+            line = f"{slots} slots, budget {budget}, width {width}: "
+            line += f"{busy:.0%} busy, {seconds:.0f} s, pick {pick:.4f}"
             if options.optuna:
                 picks = optuna_picks(slots, seed, 2 * seconds)
                 reached = next((f"after {at:.0f} s" for at, found in picks if found <= pick), "never")
