@@ -10,6 +10,7 @@ from typing import Any
 from frace.errors import InputError, require
 from frace.formats.text import read_text
 from frace.space import Space
+from frace.space.operators import MISSING, number
 from frace.space.places import within
 
 _TYPED = re.compile(
@@ -45,6 +46,8 @@ def read_space(path: str | Path) -> Space:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError) and " " not in str(error):
+        return f"It needs {error}, but does not declare it."
     return " ".join(str(error).split())[:300].rstrip(".") + "."
 
 
@@ -62,7 +65,7 @@ def _from_pcs(text: str) -> Space:
 
     from frace.space.configspace import from_configspace
 
-    lines = [re.sub(r"""#.*|["']""", "", line).strip() for line in text.split("\n")]
+    lines = [" ".join(re.sub(r"""#.*|["']""", "", line).split()) for line in text.split("\n")]
     reader, form = (pcs_new, _NEW_LINE) if any(map(_TYPED.match, lines)) else (pcs, _OLD_LINE)
     for number, line in enumerate(lines, 1):
         if line and not form.fullmatch(line):
@@ -99,6 +102,7 @@ def _from_document(document: Any) -> Space:
         raise InputError("It has no list of hyperparameters, so it is not a space that ConfigSpace wrote.")
     if isinstance(items, dict):  # as Hydra's sweepers write them
         items = [{"name": name, **item} for name, item in items.items()]
+    items = list(map(_with_numbers, items))
     for item in items:
         with within(f"Parameter {item.get('name')!r}"):
             _check(item)
@@ -106,6 +110,16 @@ def _from_document(document: Any) -> Space:
     return from_configspace(
         ConfigurationSpace.from_serialized_dict(document | {"hyperparameters": items}), steps
     )
+
+
+def _with_numbers(item: dict[str, Any]) -> dict[str, Any]:
+    """PyYAML takes 1e-5 for text, as it has no decimal point."""
+    if "lower" not in item:
+        return item
+    numbers = {
+        key: number(item.get(key)) for key in ("lower", "upper", "default", "default_value", "mu", "sigma")
+    }
+    return item | {key: value for key, value in numbers.items() if value is not MISSING}
 
 
 def _check(item: dict[str, Any]) -> None:

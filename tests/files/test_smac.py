@@ -96,6 +96,13 @@ def test_an_object_and_its_files_agree_with_configspace(tmp_path):
     assert read_space(tmp_path / "space.json") == read_space(tmp_path / "space.yaml") == space
 
 
+def test_yaml_as_people_write_it(read):
+    space = read(
+        "hyperparameters:\n  lr: {type: uniform_float, lower: 1e-5, upper: 1, default: 1e-3}", "s.yml"
+    )
+    assert space == Space({"lr": Real(1e-5, 1)}, start={"lr": 1e-3})
+
+
 def test_the_old_field_q_is_a_step(read):
     item = {"type": "uniform_int", "lower": 16, "upper": 64, "default": 32, "q": 16}
     assert [each["n"] for each in read({"hyperparameters": {"n": item}}, "s.json").grid()] == [32, 16, 48, 64]
