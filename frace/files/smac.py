@@ -67,9 +67,11 @@ def _from_pcs(text: str) -> Space:
 
     lines = [" ".join(re.sub(r"""#.*|["']""", "", line).split()) for line in text.split("\n")]
     reader, form = (pcs_new, _NEW_LINE) if any(map(_TYPED.match, lines)) else (pcs, _OLD_LINE)
-    for number, line in enumerate(lines, 1):
+    for position, line in enumerate(lines, 1):
         if line and not form.fullmatch(line):
-            raise InputError(f"Line {number} is no parameter, condition or forbidden clause: {line!r:.200}.")
+            raise InputError(
+                f"Line {position} is no parameter, condition or forbidden clause: {line!r:.200}."
+            )
     plain = [line for line in lines if not _EXPRESSION.fullmatch(line)]
     space = from_configspace(reader.read(plain))
     if not space.parameters:
