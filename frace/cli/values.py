@@ -34,7 +34,11 @@ def parse_space(assignments: list[str]) -> dict[str, Any]:
 
 
 def _is_in_order(values: list[Any]) -> bool:
-    return not any(isinstance(each, str) for each in values) and sorted(values) in (values, values[::-1])
+    return (
+        len(values) > 1
+        and not any(isinstance(each, str) for each in values)
+        and sorted(values) in (values, values[::-1])
+    )
 
 
 def _value(text: str) -> int | float | str:

@@ -15,7 +15,7 @@ from frace.files.instances import read_instances
 from frace.files.replay import read_results
 from frace.files.smac import read_space
 from frace.formats.text import read_text
-from frace.options import Options, checked
+from frace.options import BUDGETS, Options, checked
 from frace.space import Space
 from frace.space.places import within
 from frace.targets import Target, restore
@@ -33,7 +33,8 @@ _TARGET_KEYS = {
     "function": ["cost"],
     "table": ["cost", "parameters"],
 }
-_BUILT_IN = {"aos": ["problem", "selection", "credit"], "cmaes": ["functions", "dimension", "evaluations"]}
+_BUILT_IN = ["aos", "cmaes"]
+_CMAES_KEYS = ["functions", "dimension", "evaluations"]
 _LISTS = ["forbidden", "instances", "test_instances", "learn_from"]
 
 
@@ -78,11 +79,8 @@ def _setup(file: dict[str, Any], folder: Path) -> Setup:
     options = _keyed(file, _KEYS)
     with within("[target]"):
         target, space, defaults = _target(options.pop("target", None), folder)
-    if "space" in options:
-        space = _space_file(options, folder)
-    elif "parameters" in options:
-        space = Space(_parameters(options.pop("parameters")))
-    elif space is None:
+    space = _space(options, folder, target) or space
+    if space is None:
         raise InputError("There is no [parameters] table. Add one, with a line such as: rate = [0.1, 0.3]")
     if options.keys() & {"forbidden", "start"}:
         space = space.with_rules(options.pop("forbidden", ()), options.pop("start", ()))
@@ -107,6 +105,18 @@ def _check_alone(key: str, value: Any) -> None:
     field = Options.model_fields[key]
     fields: Any = {key: (field.annotation, field)}
     checked(create_model("Option", __config__=Options.model_config, **fields), {key: value})
+
+
+def _space(options: dict[str, Any], folder: Path, target: Any) -> Space | None:
+    """Takes its keys out of `options`. None where the file leaves the space to its target."""
+    if "space" in options:
+        return _space_file(options, folder)
+    given = _parameters(options.pop("parameters")) if "parameters" in options else None
+    if target.kind in ("aos", "own_aos"):  # it adds its conditions, and the parameters that are left out
+        whole = target.space(given, ranges=any(key in options for key in BUDGETS))
+        written = [name for name in given or () if name in whole]
+        return Space({name: whole[name] for name in (*written, *whole)})
+    return None if given is None else Space(given)
 
 
 def _space_file(options: dict[str, Any], folder: Path) -> Space:
@@ -136,7 +146,7 @@ def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, A
     given = {key.lower(): value for key, value in table.items()} if isinstance(table, dict) else {}
     kinds = [key for key in given if key in _TARGET_KEYS]
     if "kind" in given and not kinds:
-        return _built_in(choose("kind of built-in target", str(given.pop("kind")), _BUILT_IN), given)
+        return _built_in(choose("kind of built-in target", str(given.pop("kind")), _BUILT_IN), given, folder)
     if len(kinds) != 1:
         _keyed(given, [*_TARGET_KEYS, *(key for keys in _TARGET_KEYS.values() for key in keys), "kind"])
         raise InputError('Give exactly one of: command = "…", function = "…", table = "…" or kind = "aos".')
@@ -163,15 +173,21 @@ def _target(table: Any, folder: Path) -> tuple[Target, Space | None, dict[str, A
     return read_results(folder / Path(source).expanduser(), **keys)
 
 
-def _built_in(kind: str, given: dict[str, Any]) -> tuple[Target, Space, dict[str, Any]]:
-    keys = {key.replace("-", "_"): value for key, value in given.items()}
-    for key in keys.keys() - set(_BUILT_IN[kind]):
-        # The aos target has further keys, which it checks itself.
-        if kind != "aos" or difflib.get_close_matches(key, _BUILT_IN[kind], cutoff=0.8):
-            raise unknown("key", key, _BUILT_IN[kind])
+def _built_in(kind: str, given: dict[str, Any], folder: Path) -> tuple[Target, Space | None, dict[str, Any]]:
     try:
-        target: Any = restore({"kind": kind, **keys})
+        if kind == "aos":
+            return _aos({key.replace("-", "_"): value for key, value in given.items()}, folder), None, {}
+        target: Any = restore({"kind": kind, **_keyed(given, _CMAES_KEYS)})
     except (TypeError, AttributeError) as error:  # a key is missing, or its value has the wrong type
         raise InputError(f"These keys do not describe the {kind} target: {error}.") from None
-    defaults = {"instances": target.instances()} if hasattr(target, "instances") else {}
-    return target, Space(target.space()), defaults
+    return target, Space(target.space()), {"instances": target.instances()}
+
+
+def _aos(keys: dict[str, Any], folder: Path) -> Target:
+    """It checks its further keys itself, as they may be parameters of the user's own rules."""
+    from frace.targets.aos import AosTarget
+
+    for needed in {"problem", "selection"} - keys.keys():
+        for misspelt in difflib.get_close_matches(needed, keys, cutoff=0.8):
+            raise unknown("key", misspelt, [needed])
+    return AosTarget(**keys, folder=folder)

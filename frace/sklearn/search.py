@@ -94,11 +94,7 @@ class RaceSearchCV(BaseSearchCV):
             clone(self.estimator), X, y, splits, space, metric, keywords, sklearn.get_config()
         )
         self.n_splits_, self.scorer_ = len(splits), getattr(scorers, "_scorers", scorers)
-        try:
-            self._report(self._race(target))
-        finally:
-            if not self.db:
-                vars(target).clear()  # frace remembers a race's target, and would keep the data alive
+        self._report(self._race(target))
         if self.refit:
             self._refit(X, y, routed.estimator.fit)
         return self
@@ -113,6 +109,8 @@ class RaceSearchCV(BaseSearchCV):
                 failure = error
             else:
                 fits = Fits.read(target, self.race_)
+                if not self.db:
+                    frace.delete(self.race_.name, db=db)  # or frace would remember the target, and its data
                 fits.complete_leader(budget or np.inf)
                 return fits
         if failure.job and "Traceback" in str(failure):  # not a crash, which must not reach this process

@@ -115,7 +115,8 @@ class Dimension:
             raise InputError("It is active, so it needs a value.")
         if isinstance(parameter, Choice):
             return parameter.checked(value)
-        value = parameter.checked(native(value))
+        is_spelled = isinstance(value, str) and number(value) is not MISSING  # as on a command line
+        value = parameter.checked(number(value) if is_spelled else native(value))
         if parameter.step:
             nearest = parameter.rounded(np.array([value], dtype=float)).item()
             if abs(nearest - value) > 1e-9 * parameter.step:

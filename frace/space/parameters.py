@@ -13,6 +13,7 @@ import numpy as np
 from frace.errors import InputError, choose
 from frace.space import labels
 from frace.space.labels import Scalar
+from frace.space.operators import equal
 
 MOST_VALUES = 1_000_000
 LARGEST_INTEGER = 2**50  # floats hold these exactly, and the halves between them
@@ -68,8 +69,9 @@ class Choice:
                 return name
         if labels.is_scalar(value) and value in self.cells:
             return self.axis[self.cells[value]]
-        for each in self.values if is_number(value) else ():
-            if type(each) is float and math.isclose(each, value, rel_tol=1e-12):
+        for each in self.values if labels.is_scalar(value) else ():
+            is_close = is_number(value) and type(each) is float and math.isclose(each, value, rel_tol=1e-12)
+            if is_close or equal(each, value):  # a command line and a .pcs file spell numbers as text
                 return each
         raise InputError(f"{labels.label(value)} is not among its values, {list(self.values[:20])}.")
 

@@ -14,10 +14,8 @@ from frace.space.conditions import denoised, refuse_impossible
 from frace.space.dimension import Columns, Dimension, holds
 from frace.space.expressions import Expression
 from frace.space.grid import enumerate_grid, product_order
-from frace.space.labels import native
 from frace.space.operators import MISSING
 from frace.space.parameters import (
-    Categorical,
     Choice,
     Parameter,
     as_parameter,
@@ -53,7 +51,7 @@ class Space:
             if dimension.condition:
                 with within(f"Parameter {name!r}"):
                     refuse_impossible(dimension.condition, self._declared)
-        self._begin_with(_several(start))
+        self._begin_with(several(start))
 
     @staticmethod
     def as_written(
@@ -62,7 +60,7 @@ class Space:
         """A space that is stored, or that another tool accepts, even if a condition in it never holds."""
         space = object.__new__(Space)
         space._declare(parameters, forbidden)
-        space._begin_with(_several(start))
+        space._begin_with(several(start))
         return space
 
     def _declare(self, parameters: Mapping[str, Any], forbidden: str | Sequence[str]) -> None:
@@ -77,7 +75,7 @@ class Space:
                 self.parameters[name] = as_parameter(given)
                 self._declared[name] = Dimension(self.parameters[name], parameters)
         self._dimensions = _parents_first(self._declared)
-        self.forbidden: tuple[str, ...] = _several(forbidden)
+        self.forbidden: tuple[str, ...] = several(forbidden)
         self._rules = [Expression(text, parameters) for text in self.forbidden]
         self._choices = {name: each for name, each in self.parameters.items() if isinstance(each, Choice)}
         # By parameter, the objects behind the labels that cannot be read back. Storage loses them.
@@ -106,11 +104,17 @@ class Space:
 
     def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
         """This space with more forbidden combinations and starting candidates."""
-        space = Space.as_written(self.parameters, [*self.forbidden, *_several(forbidden)])
+        space = Space.as_written(self.parameters, [*self.forbidden, *several(forbidden)])
         space.pairs = self.pairs
         space._denoise()
-        space._begin_with([*self._start_as_given(), *_several(start)])
+        space._begin_with([*self._start_as_given(), *several(start)])
         return space
+
+    def listing(self, candidates: Sequence[Candidate]) -> "Space":
+        """Just these of its candidates, with no rules and no start."""
+        from frace.space.listed import ListedSpace
+
+        return ListedSpace(candidates, list(self.parameters), taken_from=self.parameters)
 
     def _start_as_given(self) -> list[Candidate]:
         pairs = zip(self.start, self.filled, strict=True)
@@ -127,6 +131,8 @@ class Space:
 
     def real(self, params: Mapping[str, Any]) -> dict[str, Any]:
         """A candidate as its target sees it: with the tuples and objects that its labels stand for."""
+        if not self._unreal:
+            return dict(params)
         return dict(params) | {
             name: choice.real(params[name]) for name, choice in self._unreal.items() if name in params
         }
@@ -175,7 +181,7 @@ class Space:
         candidates = self._candidates(columns, rows)
         if list(self._dimensions) != list(self._declared):
             candidates = [candidates[row] for row in product_order(self._declared, columns)]
-        return _distinct([*self.start, *candidates]) if self.start else candidates
+        return distinct([*self.start, *candidates]) if self.start else candidates
 
     def size(self) -> float:
         """An upper bound on the number of candidates; infinite with a real parameter."""
@@ -232,9 +238,11 @@ class Space:
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Space":
-        if "candidates" in stored:
-            return ListedSpace(stored["candidates"], stored["names"])
         parameters = {table["name"]: from_stored(table) for table in stored["parameters"]}
+        if "candidates" in stored:
+            from frace.space.listed import ListedSpace
+
+            return ListedSpace(stored["candidates"], stored["names"], stored["start"], parameters)
         space = Space.as_written(parameters, stored["forbidden"], stored["start"])
         space.filled = stored.get("filled", space.filled)
         return space
@@ -265,60 +273,11 @@ class Space:
         return candidates
 
 
-class ListedSpace(Space):
-    """Just the given candidates, in their order, as when a table of results is no full grid."""
-
-    def __init__(self, candidates: Iterable[Mapping[str, Any]], names: Sequence[str]) -> None:
-        self._listed = _distinct(
-            {name: native(each[name]) for name in names if name in each} for each in candidates
-        )
-        values = {name: dict.fromkeys(each[name] for each in self._listed if name in each) for name in names}
-        super().__init__({name: list(seen) for name, seen in values.items() if seen})
-        self._points = self.encode(self._listed)
-        self._keys = {tuple(candidate.items()) for candidate in self._listed}
-
-    def with_rules(self, forbidden: str | Sequence[str], start: Start) -> "Space":
-        ruled = Space(self.parameters, forbidden)
-        allowed = [candidate for candidate in self._listed if not ruled.forbidden_by(candidate)]
-        if not allowed:
-            raise InputError("The forbidden combinations leave no candidate. Loosen them.")
-        for candidate in _several(start):
-            if candidate not in allowed:
-                raise InputError(f"The starting candidate {candidate!r:.200} is not listed, or is forbidden.")
-        return ListedSpace([*_several(start), *allowed], list(self.parameters))
-
-    def grid(self) -> list[Candidate]:
-        return [dict(candidate) for candidate in self._listed]
-
-    def size(self) -> float:
-        return len(self._listed)
-
-    def decode(self, units: np.ndarray) -> list[Candidate | None]:
-        """The listed candidate nearest to each point."""
-        snapped = super().decode(units)
-        unordered = np.array([isinstance(each, Categorical) for each in self.parameters.values()])
-        nearest: list[Candidate | None] = []
-        for candidate in snapped:
-            assert candidate is not None
-            if tuple(candidate.items()) not in self._keys:
-                gaps = abs(self._points - self.encode([candidate]))
-                distances = np.where(unordered, gaps > 0, np.nan_to_num(gaps)).sum(axis=1)
-                candidate = dict(self._listed[distances.argmin()])
-            nearest.append(candidate)
-        return nearest
-
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "names": list(self.parameters), "candidates": self._listed}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ListedSpace, (self._listed, list(self.parameters))
-
-
-def _several(given: Any) -> tuple[Any, ...]:
+def several(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
-def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     return list({tuple(candidate.items()): candidate for candidate in candidates}.values())
 
 

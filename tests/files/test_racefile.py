@@ -101,6 +101,10 @@ def test_a_built_in_target_brings_its_space(read):
     )
     assert target.kind == "aos"
     assert list(space.parameters) == ["window", "scaling"]
+    several = '[target]\nkind = "aos"\nproblem = "royal-road"\nselection = ["mab", "dmab"]\ncredit = "xabs"\n'
+    space = read(several + "[parameters]\ngamma = [1, 10]").space
+    assert list(space.parameters) == ["gamma", "selection", "credit", "window", "scaling"]
+    assert "dmab" in space.parameters["gamma"].when
 
 
 @pytest.mark.parametrize(

@@ -187,8 +187,9 @@ def test_workers_and_nested_cross_validation_give_the_same():
     alone, shared = (clone(search).set_params(n_jobs=jobs).fit(X, Y) for jobs in (1, 2))
     for key in ("mean_test_score", "n_fits"):
         np.testing.assert_allclose(alone.cv_results_[key], shared.cv_results_[key])
-    outer, grid = KFold(2, shuffle=True, random_state=0), GridSearchCV(Ridge(), search.space, cv=search.cv)
-    np.testing.assert_allclose(*(cross_val_score(each, X, Y, cv=outer) for each in (search, grid)))
+    outer = KFold(2, shuffle=True, random_state=0)
+    by_hand = [clone(search).fit(X[a], Y[a]).score(X[b], Y[b]) for a, b in outer.split(X)]
+    assert cross_val_score(search, X, Y, cv=outer).tolist() == by_hand
 
 
 def searches():

@@ -198,3 +198,28 @@ def test_ordering_rules_sort_a_point_and_other_rules_only_refuse_it():
             None,
             {"a": 0.9, "b": 0},
         ]
+
+
+def test_numbers_and_their_spellings_mean_the_same_value():
+    space = Space(
+        {"a": ["1", "2"], "b": [0.1, 1.0], "c": Real(0, 1)}, start={"a": 2, "b": "0.10", "c": "1e-3"}
+    )
+    assert space.start == [{"a": "2", "b": 0.1, "c": 0.001}]
+
+
+def test_a_listing_keeps_its_labels_and_takes_a_default():
+    whole = Space({"f": [min, max, len], "t": Categorical([(1,), (2,)], when="f == 'max'")})
+    listed = whole.listing(whole.grid()[:3]).with_rules((), {"t": (2,)})
+    assert (listed.objects, listed.real(listed.start[0])) == (
+        {"f": {"min": min, "max": max}},
+        {"f": max, "t": (2,)},
+    )
+    stored = restored(listed)
+    assert (stored, stored.labelled, stored.real(stored.grid()[0])) == (
+        listed,
+        ["f"],
+        {"f": "max", "t": (2,)},
+    )
+    assert list(map(stored.checked, stored.grid())) == listed.grid()
+    with pytest.raises(InputError, match="fits several"):
+        listed.with_rules((), {"f": max})
