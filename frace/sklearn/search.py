@@ -25,7 +25,7 @@ from frace.sklearn.spaces import SearchSpace
 from frace.sklearn.target import CrossValidation
 
 DRAWS = 10  # RandomizedSearchCV's n_iter, whose fits are the budget for distributions if none is given
-CONFIDENCE = 0.8  # at 0.95, two or three splits eliminate little
+CONFIDENCE = 0.7  # at 0.95, two or three splits eliminate little
 
 
 class RaceSearchCV(BaseSearchCV):
