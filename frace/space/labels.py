@@ -52,6 +52,8 @@ def distinct(given: Iterable[Any]) -> list[Any]:
 def labelled(given: Sequence[Any]) -> Labelled:
     """Distinct scalars for `given`. Of values that compare equal, as 1 and 1.0, the later get labels."""
     items = list(map(native, given))
+    if all(map(is_scalar, items)) and len(set(items)) == len(items):
+        return Labelled(tuple(items), (), {})
     taken = {item for item in items if type(item) is str}
     values: dict[Scalar, None] = {}
     literals, objects, seen = [], {}, set()
