@@ -1,6 +1,9 @@
 """Races whose runs the user makes: ask for a job, tell its cost."""
 
-from contextlib import ExitStack
+import copy
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +13,7 @@ from frace.api.races import load
 from frace.api.recall import recall
 from frace.api.request import AnySpace, request
 from frace.api.running import Running, describe_failure
+from frace.driver.signals import deferred_signals
 from frace.errors import InputError, RunFailedError
 from frace.results.result import Result
 from frace.stored import find, opened
@@ -32,6 +36,7 @@ class Race:
         self._race, self._held = claim.open(), held.pop_all()
         self._asked: dict[int, float] = {}
         self._closed = False
+        self._turn = threading.RLock()
 
     def __enter__(self) -> Self:
         return self
@@ -45,21 +50,45 @@ class Race:
 
     def ask(self) -> Job | None:
         """The next job. None: there is nothing to do until more is told, or the race is finished."""
-        self._check_open()
-        self._race.tell([])  # the wall time may have run out
-        for job in self._race.ask():
-            self._asked[job.number] = self._race.clock
-            return job._replace(params=dict(job.params))
+        with self._whole_change():
+            self._race.tell([])  # the wall time may have run out
+            for job in self._race.ask():
+                self._asked[job.number] = self._race.clock
+                return job._replace(instance=copy.deepcopy(job.instance))
         return None
 
     def tell(self, job: Job | int, cost: float | Outcome | BaseException | None) -> None:
         """Store a job's cost. None, NaN or an exception says that its run failed."""
-        self._check_open()
+        with self._whole_change():
+            self._tell(job, cost)
+
+    def result(self) -> Result:
+        if not self._closed:
+            with self._whole_change():
+                self._race.commit(whole=True)
+        return load(self.name, db=self._db)
+
+    def close(self) -> None:
+        if not self._closed:
+            with self._held, self._whole_change():
+                self._closed = True
+                self._race.commit(whole=True)
+
+    @contextmanager
+    def _whole_change(self) -> Iterator[None]:
+        """Neither another thread nor Ctrl-C comes between the race in memory and its rows."""
+        with self._turn, deferred_signals() as stopping:
+            if self._closed:
+                raise InputError(f"The race {self.name!r} is closed. Open it again with frace.open_race.")
+            self._race.give_up = stopping
+            yield
+
+    def _tell(self, job: Job | int, cost: object) -> None:
         race, number = self._race, job.number if isinstance(job, Job) else job
         if type(number) is not int or not 1 <= number <= race.history.trial_count:
             raise InputError(f"The race {self.name!r} has asked for no job {number!r:.80}.")
         (ours,) = race.jobs([number])
-        if isinstance(job, Job) and job[1:] != ours[1:]:
+        if isinstance(job, Job) and job[2:] != ours[2:]:
             raise InputError(f"This job is not job {number} of the race {self.name!r}. Is it another race's?")
         attempt = _attempt(ours, cost, race.clock - self._asked.pop(number, race.clock))
         if not race.lacks(number) and number not in race.history.withdrawn:
@@ -72,21 +101,6 @@ class Race:
                 "for again. To rank failed runs last instead, open the race with on_error='worst'."
             )
         return None
-
-    def result(self) -> Result:
-        if not self._closed:
-            self._race.commit(whole=True)
-        return load(self.name, db=self._db)
-
-    def close(self) -> None:
-        if not self._closed:
-            self._closed = True
-            with self._held:
-                self._race.commit(whole=True)
-
-    def _check_open(self) -> None:
-        if self._closed:
-            raise InputError(f"The race {self.name!r} is closed. Open it again with frace.open_race.")
 
     def _check_repeat(self, job: Job, attempt: Attempt) -> None:
         """The same cost again is harmless: its teller may have been killed before it heard back."""

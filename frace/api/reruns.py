@@ -18,7 +18,8 @@ SPOT_RUNS, THOROUGH_RUNS, QUICKEST = 5, 100, 400
 # A spot check may take this share of the time that the race's runs took, within these seconds.
 SPOT_SHARE, LEAST_SECONDS, MOST_SECONDS = 0.02, 60.0, 600.0
 FURTHER_RUNS_SHARE = 0.05  # of that time: after it, no further run is begun
-REPEATS = 2  # of runs that differ, to tell a changed problem from costs that never repeat
+# Rounds that tell a changed problem from costs that do not repeat. Chance can pass two, so quick runs get 30.
+REPEATS, MOST_REPEATS, REPEATS_SECONDS = 2, 30, 1.0
 POLL_SECONDS = 0.05
 
 log = logging.getLogger("frace")
@@ -64,10 +65,21 @@ def rerun(wanted: Request, runs: list[Record], workers: Workers, seconds: float 
     ]
     if not differing:
         return Reruns(len(first), [])
-    sample = sorted(range(len(first)), key=lambda n: _same(runs[n]["cost"], first[n]))[:SPOT_RUNS] * REPEATS
-    again = _attempts(workers, [jobs[n] for n in sample], seconds, seconds)
-    repeat = all(_same(first[n].cost, attempt) for n, attempt in zip(sample, again, strict=False))
+    sample = sorted(range(len(first)), key=lambda n: _same(runs[n]["cost"], first[n]))[:SPOT_RUNS]
+    repeat = _repeat(workers, [(jobs[n], first[n].cost) for n in sample], seconds)
     return Reruns(len(first), differing if repeat else [], repeat)
+
+
+def _repeat(workers: Workers, made: list[tuple[Job, float | None]], seconds: float) -> bool:
+    started = monotonic()
+    for done, (job, cost) in enumerate(made * MOST_REPEATS):
+        if done >= REPEATS * len(made) and monotonic() > started + REPEATS_SECONDS:
+            break
+        if not (attempt := _attempt(workers, job, started + seconds)):
+            return done > 0
+        if not _same(cost, attempt):
+            return False
+    return True
 
 
 def _spread(race: StoredRace, count: int) -> list[Record]:

@@ -155,7 +155,8 @@ class OpenRace:
         started, status = monotonic(), None
         if whole or self.finished:
             status = "finished" if self.finished else "failed" if self.failure else "unfinished"
-        if renew := status or self._standings_are_due():
+        # After a policy's own error, the history has taken results that no stored step accounts for.
+        if renew := (status or self._standings_are_due()) and not len(self.history.fresh.trial):
             self._renew_standings()
         self._recorder.save(
             partial(self._writer.commit, give_up=self.give_up), status, self.clock, self.history.last
@@ -199,8 +200,8 @@ class OpenRace:
             due = max(history.last.due, history.taken)
             numbers = history.open(due).number.tolist()
             history.take(due, list(map(trials.answers.pop, numbers)))
-            self._recorder.use(list(map(trials.runs.pop, numbers)))
             self._step()
+            self._recorder.use(list(map(trials.runs.pop, numbers)))
 
     def _call_time(self) -> None:
         late = list(filter(self._trials.lacks, self.history.open().number.tolist()))

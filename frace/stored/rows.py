@@ -62,9 +62,10 @@ def trials(row: Row) -> list[Trial]:
 
 
 def step_row(step: Step, after: History) -> Row:
-    totals = (after.taken, len(after.candidates), after.trial_count, len(after.comparisons))
+    due, certain = int(step.due), None if step.certain is None else int(step.certain)  # not numpy's
+    totals = (int(after.taken), len(after.candidates), after.trial_count, len(after.comparisons))
     leaders = None if step.leaders is None else to_json(step.leaders)
-    return (*totals, step.due, step.certain, to_json(step.withdrawn), leaders, step.stop_reason)
+    return (*totals, due, certain, to_json(step.withdrawn), leaders, step.stop_reason)
 
 
 def comparison_row(made: Comparison) -> Row:

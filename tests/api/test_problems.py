@@ -3,6 +3,7 @@
 import random
 import shutil
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -14,10 +15,17 @@ from frace.api import recall
 pytestmark = pytest.mark.usefixtures("instant")
 
 SPACE = {"x": [1, 2, 3]}
+attempts = Counter()
 
 
 def towards(job, goal):
     return abs(job.params["x"] - goal)
+
+
+def rarely_one(job):
+    """It differs from its stored cost, repeats that for a while, and then does not."""
+    attempts[job.number] += 1
+    return attempts[job.number] % 7 == 1
 
 
 def from_file(job):
@@ -70,7 +78,7 @@ def test_a_refused_search_is_offered_its_earlier_results(goal):
 
 
 def test_costs_that_never_repeat_are_no_change(goal):
-    for cost in (lambda job: time.perf_counter(), lambda job: random.random()):
+    for cost in (lambda job: time.perf_counter(), lambda job: random.random(), rarely_one):
         first = frace.race(cost, SPACE, max_runs=11)
         assert frace.race(cost, SPACE, max_runs=11) == first
 
