@@ -29,7 +29,7 @@ def run_batch(batch: Sequence[tuple[Any, ...]], run: Callable[[int, Job], Attemp
     made: list[Attempt | None] = []
     hand_back = monotonic() + 2 * BATCH_SECONDS
     for index, (params, instance, *rest) in enumerate(batch):
-        if isinstance(instance, dict | list):
+        if isinstance(instance, (dict, list)):
             instance = copy.deepcopy(instance)
         made.append(run(index, Job(dict(params), instance, *rest)))
         if monotonic() > hand_back:
@@ -75,8 +75,6 @@ def storable(message: str) -> str:
 
 
 def _number(value: Any) -> float | None:
-    if type(value) is float:
-        return value
     try:
         value = value.item() if hasattr(value, "item") else value  # an array or a tensor of one element
         return float(value) if hasattr(value, "__float__") else None
@@ -85,7 +83,7 @@ def _number(value: Any) -> float | None:
 
 
 def _cost(result: Any) -> float:
-    cost = _number(result)
+    cost = result if type(result) is float else _number(result)
     if cost is None:
         raise TargetError(f"The target returned {result!r:.200}, not a number.")
     if cost != cost:

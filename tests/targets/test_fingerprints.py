@@ -64,6 +64,7 @@ SAME_PROBLEM = [
     "C = {}; L = []; N = [0]\ndef cost(job):\n C[job.seed] = 1\n L.append(job)\n N[0] += 1\n len(C)",
     "S = {'n': 0, 'l': [], 'd': {'a': [0]}}\ndef cost(job):\n S['n'] += 1\n S['l'].append(1)\n"
     " for k in S['d']: S['d'][k][0] += 1\n print(S)",
+    "C = {}; A = argparse.Namespace(); X = np.zeros(2)\ndef cost(job): C[job.seed] = A.last = X[0] = 1",
     "C = collections.Counter()\ndef cost(job):\n alias = C\n alias['calls'] += 1",
     "C = {}\ndef keep(key, cache): cache.setdefault(key, 1)\ndef cost(job): keep(1, C), keep(2, cache=C)",
     "def cost(job, memo={}):\n memo[job.seed] = cost.calls = getattr(cost, 'calls', 0) + 1",

@@ -53,7 +53,7 @@ os.chdir("library")
 np.seterr(divide="raise")
 decimal.getcontext().prec = 5
 DATA, log = np.ones((2000, 4000)), open("log", "w")
-VIEW = DATA[:99, ::2]
+VIEW, ONLY_WRITTEN = DATA[:99, ::2], {}
 
 class Mode(enum.Enum):
     FAST = 1
@@ -93,6 +93,7 @@ def child(queue):
 
 def state():
     random.seed(1)
+    ONLY_WRITTEN["a"] = model.LAST = 1
     print("a run", file=log)
     return [
         model.Settings().scaled(), model.cached(), model.given(), model.given(model.MISSING), Mode(1).name,

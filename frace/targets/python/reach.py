@@ -31,7 +31,7 @@ class Global(NamedTuple):
 def globals_read(function: FunctionType) -> Iterator[Global]:
     """In its own module, and in those of the user's that it looks into or imports."""
     namespace, used = function.__globals__, uses(function.__code__)
-    for route in used.reads:
+    for route in used.reads + [each for each in used.writes if each.steps]:  # `a.b = 1` reads `a`
         if route.is_global:
             yield from _through_modules(namespace, route.name, route.steps)
     for statement in used.imports:
@@ -65,7 +65,8 @@ def _through_modules(namespace: Namespace, name: str, steps: tuple[Step, ...]) -
     yield Global(namespace, name, steps)
     module = namespace[name]
     if isinstance(module, ModuleType) and is_own(module):
-        if steps and steps[0].attribute and steps[0].key in vars(module):
+        by_name = steps and steps[0].attribute and steps[0].key != "__dict__"
+        if by_name and (steps[0].key in vars(module) or "__getattr__" not in vars(module)):
             yield from _through_modules(vars(module), steps[0].key, steps[1:])
         else:
             yield from every_global(vars(module))
