@@ -1,3 +1,5 @@
+import dis
+import inspect
 import json
 import os
 import subprocess
@@ -9,6 +11,7 @@ import pytest
 
 from frace import Job
 from frace.targets.fingerprints import digest, fingerprint
+from frace.targets.python.bytecode import uses
 from frace.targets.python.loading import execute, new_module
 
 JOB = Job({"x": 1}, None, 1, 1)
@@ -164,3 +167,13 @@ def test_a_script_is_the_same_when_run_or_loaded_under_any_hash_seed(tmp_path):
     execute(module := new_module("seeded", str(tmp_path / "seeded.py")))
     assert fingerprint(module.cost) == json.loads(printed)
     del sys.modules["seeded"]
+
+
+def test_no_global_is_lost_sight_of_in_real_code():
+    def nested(code):
+        return [code, *(each for inner in code.co_consts if inspect.iscode(inner) for each in nested(inner))]
+
+    for code in nested(compile(inspect.getsource(subprocess), "subprocess", "exec")):
+        used = uses(code)
+        loaded = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+        assert loaded <= {route.name for route in used.reads + used.writes if route.is_global}
