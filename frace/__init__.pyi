@@ -14,6 +14,7 @@ from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .errors import RunFailedError as RunFailedError
 from .mining import mine as mine
+from .racing.verdicts import Verdict as Verdict
 from .reports import report as report
 from .results.auditing import Audit as Audit
 from .results.comparing import compare as compare

@@ -7,7 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
-from frace.cli import ask, compare, mine, queries, report, run, run_aos, run_cmaes, run_irace, serve, study
+from frace.cli import (
+    ask,
+    compare,
+    mine,
+    queries,
+    report,
+    run,
+    run_aos,
+    run_cmaes,
+    run_irace,
+    serve,
+    study,
+    validate,
+)
 from frace.cli.terminal import inert
 
 SETTINGS: dict[str, Any] = {
@@ -37,7 +50,7 @@ COMMANDS: list[Callable] = [
     queries.why,
     queries.audit,
     queries.delete,
-    run.validate,
+    validate.validate,
     compare.compare,
     report.report,
     study.study,

@@ -9,7 +9,8 @@ from typer import Argument
 
 from frace.cli.options import RaceOptions, with_race_options
 from frace.cli.output import note
-from frace.cli.run import start, validate
+from frace.cli.run import start
+from frace.cli.validate import validate
 from frace.errors import InputError
 
 

@@ -8,6 +8,7 @@ from time import monotonic
 
 from frace.driver.race import OpenRace
 from frace.racing.standings import runs_left
+from frace.racing.verdicts import Verdict
 from frace.words import counted, number
 
 PLAIN_SECONDS = 5.0
@@ -60,12 +61,13 @@ class _Meter:
         return f"{race.answered:,} runs, {field}{self._leader()}, {self._time_left()}"
 
     def _leader(self) -> str:
-        leader = self._race.standings and self._race.standings[1][0]
-        if not (leader and leader.finished):
+        standings = self._race.standings
+        if not (standings and (leader := standings.placings[0]).finished):
             return ""
         figure = "median" if self._race.definition.options.objective == "rank" else "mean"
         cost = f"{figure} {number(getattr(leader, figure))} on {counted(leader.runs, 'run')}"
-        return f"; candidate {leader.candidate} leads{'' if leader.capped else f' with {cost}'}"
+        leads = f"; candidate {leader.candidate} leads{'' if leader.capped else f' with {cost}'}"
+        return leads + _against_default(standings.findings.verdict)
 
     def _time_left(self) -> str:
         race, options = self._race, self._race.definition.options
@@ -81,3 +83,13 @@ class _Meter:
             return "time left unknown"
         left = timedelta(seconds=round(min(max(min(limits), 0), 1e12)))
         return f"{'about' if options.samples else 'at most'} {left} left"
+
+
+def _against_default(verdict: Verdict | None) -> str:
+    """Figures, but no claim: one who watches a race would sooner or later see a false one."""
+    if verdict and verdict.outcome == "itself":
+        return " (it is the default)"
+    if not (verdict and verdict.blocks):
+        return ""
+    figure = f"{verdict.figure()} the default's cost, " if verdict.value is not None else ""
+    return f" ({figure}ahead of the default on {verdict.won:,} of {counted(verdict.blocks, 'block')})"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frace.driver.limits import amended
-from frace.driver.recorder import Recorder
+from frace.driver.recorder import Recorder, Standings
 from frace.driver.trials import OpenTrials
 from frace.errors import FraceError
 from frace.racing import search
@@ -18,7 +18,6 @@ from frace.racing.history import History
 from frace.racing.judge import Judge
 from frace.racing.policy import default_width, policy
 from frace.racing.records import Lesson, Step
-from frace.racing.standings import Placing, Totals
 from frace.stored import StoredRace, rows
 from frace.stored.definition import Definition
 from frace.stored.replay import Replay
@@ -54,7 +53,7 @@ class OpenRace:
         replay = _checked_replay(stored)
         self.history, self._arguments, self._objective = replay.history, arguments, stored.objective
         self.definition, changes = amended(definition, self.history, changes)
-        self.standings: tuple[Totals, list[Placing]] | None = None
+        self.standings: Standings | None = None
         self.give_up: Callable[[], bool] = lambda: (
             False
         )  # on waiting for a database that another program holds
@@ -218,7 +217,7 @@ class OpenRace:
             self._trials.answers.pop(number, None)
 
     def _standings_are_due(self) -> bool:
-        behind = self.standings is None or self.standings[0].step != self.history.steps
+        behind = self.standings is None or self.standings.totals.step != self.history.steps
         return behind and monotonic() >= self._standings_due
 
     def _renew_standings(self) -> None:

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from frace.racing import search
 from frace.racing.blocks import Blocks
+from frace.racing.findings import Findings, findings
 from frace.racing.history import History
 from frace.racing.records import Step
 from frace.racing.standings import Placing, Totals, summarise
@@ -22,6 +23,12 @@ from frace_storage.writer import Changes
 # A commit takes a few milliseconds, so only runs shorter than that wait for company.
 WORK_PER_COMMIT = 0.005
 LONGEST_DELAY = 0.05
+
+
+class Standings(NamedTuple):
+    totals: Totals
+    placings: list[Placing]
+    findings: Findings
 
 
 class Recorder:
@@ -72,14 +79,15 @@ class Recorder:
 
     def add_standings(
         self, history: History, definition: Definition, arguments: Callable[[Params], str]
-    ) -> tuple[Totals, list[Placing]]:
+    ) -> Standings:
         totals, placings = summarise(history, definition.options)
         leader = definition.space.real(history.candidates[placings[0].candidate - 1])
         pasted = self._storable(storable(arguments(leader)))
-        self._changes.summary = Summary(**totals._asdict(), arguments=pasted, findings="{}")
+        found = findings(history, definition.options, placings[0], definition.space)
+        self._changes.summary = Summary(**totals._asdict(), arguments=pasted, findings=found.to_json())
         self._changes.standings += sorted(each for each in placings if each not in self._placings)
         self._placings = set(placings)
-        return totals, placings
+        return Standings(totals, placings, found)
 
     @property
     def is_due(self) -> bool:

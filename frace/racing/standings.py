@@ -45,9 +45,7 @@ class Totals(NamedTuple):
 
 def summarise(history: History, options: Options) -> tuple[Totals, list[Placing]]:
     """The placings come best first."""
-    rows, size = history.standing_rows(), len(history.candidates) + 1
-    seen = Observed._make(column[rows] for column in history.observed)
-    seen = seen._replace(cost=np.where(np.isnan(seen.cost), np.inf, seen.cost))
+    seen, size = standing_observations(history), len(history.candidates) + 1
     runs, finished, capped = (
         np.bincount(seen.candidate[chosen], minlength=size)
         for chosen in (slice(None), seen.having("ok"), seen.having("capped"))
@@ -88,6 +86,13 @@ def summarise(history: History, options: Options) -> tuple[Totals, list[Placing]
         history.spent,
     )
     return totals, list(placings)
+
+
+def standing_observations(history: History) -> Observed:
+    """Those that no later one has replaced. A rejection counts as the worst cost."""
+    rows = history.standing_rows()
+    seen = Observed._make(column[rows] for column in history.observed)
+    return seen._replace(cost=np.where(np.isnan(seen.cost), np.inf, seen.cost))
 
 
 def runs_left(history: History, options: Options) -> int:

@@ -1,26 +1,41 @@
-"""What a name stands for when races are compared, and which of its runs speak for it."""
+"""One candidate's runs in one stored race, and its verdict against another's."""
 
 import json
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from frace.errors import InputError
+from frace.racing.estimates import median_interval
 from frace.racing.records import Floats
-from frace.results.validation import counted_cost, is_capped, median_interval, validated
-from frace.stored import StoredRace, command_line, find
+from frace.racing.verdicts import CONFIDENCE, Costs, Kind, Verdict, judged
+from frace.stored import StoredRace
 from frace.stored.definition import placeless
-from frace_storage import Database
 from frace_storage.queries import Record
+
+ABLATION = "ablation"  # the races of an ablation are named RACE/ablation/…
 
 Pairing = tuple[str, int]  # what makes a block the same in two races: its instance as JSON, and its seed
 
 
+class Figures(NamedTuple):
+    name: str
+    kind: Kind
+    params: dict[str, Any]
+    runs: int
+    median: float | None
+    median_low: float | None
+    median_high: float | None
+    mean: float | None
+    capped: int
+    failed: int
+    fresh_median: float | None
+
+
 @dataclass(frozen=True)
 class Entrant:
-    """One candidate's runs in one stored race."""
-
     name: str
     race: StoredRace
     standing: Record
@@ -32,7 +47,7 @@ class Entrant:
         return self.race.summary.candidates > 1
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         return "fresh" if self.race.options.fresh_seeds and not self.selected else "own"
 
     @cached_property
@@ -42,63 +57,96 @@ class Entrant:
     def costs_on(self, blocks: list[Pairing]) -> Floats:
         return np.array([self.costs[block] for block in blocks], dtype=float)
 
+    def shared_with(self, other: "Entrant") -> list[Pairing]:
+        return [block for block in self.runs if block in other.runs]
+
+    def against(self, other: "Entrant", blank: Verdict, *, exact: bool = False) -> Verdict:
+        """For runs that had no part in choosing either."""
+        shared = self.shared_with(other)
+        return judged(blank, self._bounded(shared), other._bounded(shared), self.race.options, exact=exact)
+
+    def score(self, other: "Entrant") -> tuple[int, int]:
+        """The shared blocks that it won, and that it lost."""
+        shared = self.shared_with(other)
+        own, theirs = self._bounded(shared), other._bounded(shared)
+        return own.wins(theirs), theirs.wins(own)
+
     @cached_property
     def figures(self) -> Record:
-        low, high = median_interval(self.costs_on(list(self.runs)))
-        return {
-            "name": self.name,
-            "kind": self.kind,
-            "params": self.standing["params"],
-            "runs": len(self.runs),
-            "median": self.standing["median"],
-            "median_low": low,
-            "median_high": high,
-            "mean": self.standing["mean"],
-            "capped": sum(map(is_capped, self.runs.values())),
-            "failed": sum(run["status"] in ("failed", "rejected") for run in self.runs.values()),
-            "fresh_median": self.standing["median" if self.kind == "fresh" else "fresh_median"],
-        }
+        """With the fields of Figures."""
+        costs = self.costs_on([] if self.standing["capped"] else list(self.runs))
+        low, high = median_interval(costs, CONFIDENCE)
+        return Figures(
+            name=self.name,
+            kind=self.kind,
+            params=self.standing["params"],
+            runs=len(self.runs),
+            median=self.standing["median"],
+            median_low=low,
+            median_high=high,
+            mean=self.standing["mean"],
+            capped=sum(map(is_capped, self.runs.values())),
+            failed=sum(run["status"] in ("failed", "rejected") for run in self.runs.values()),
+            fresh_median=self.standing["median" if self.kind == "fresh" else "fresh_median"],
+        )._asdict()
+
+    def _bounded(self, blocks: list[Pairing]) -> Costs:
+        objective = self.race.objective
+        # A timeout has the cost that the objective gives it. A target's own cap is a bound, like the race's.
+        capped = [is_capped(run) and run["status"] != "timeout" for run in map(self.runs.__getitem__, blocks)]
+        return Costs(objective.sign * self.costs_on(blocks), np.array(capped, bool) & (objective.sign > 0))
 
 
 def entrant(race: StoredRace, standing: Record, name: str) -> Entrant:
     stored = (run for run in race.runs(candidate=standing["candidate"]) if run["used"])
     # A run that was capped may have been made again, with a higher limit.
-    runs = {(json.dumps(placeless(run["instance"]), sort_keys=True), run["seed"]): run for run in stored}
+    runs = {(instance_key(run["instance"]), run["seed"]): run for run in stored}
     return Entrant(name, race, standing, runs)
+
+
+def instance_key(instance: Any) -> str:
+    return json.dumps(placeless(instance), sort_keys=True)
+
+
+def counted_cost(race: StoredRace, run: Record) -> float:
+    """A run's cost as the standings count it, in the target's own terms. A capped run's is a lower bound."""
+    objective = race.objective
+    cost = objective.observe(run["status"], run["cost"], run["seconds"], run["cutoff"]).cost
+    return objective.sign * (math.inf if math.isnan(cost) else cost)
+
+
+def is_capped(run: Record) -> bool:
+    """Whether a run was cut off: by the race's timeout or a limit, or by the target's own cap."""
+    return run["status"] in ("timeout", "capped") or (run["details"] or {}).get("solved") is False
+
+
+def validations(race: StoredRace) -> list[StoredRace]:
+    """The races of one candidate that hold its fresh runs. Runs on an instance raced since are not fresh."""
+    found = [child for child in race.children() if not child.name.startswith(f"{race.name}/{ABLATION}/")]
+    if not (found and race.options.deterministic) or race.options.test_instances:
+        return found
+    unseen = set(map(instance_key, fresh_instances(race, race.options.instances)))
+    return [child for child in found if unseen.issuperset(map(instance_key, child.options.instances))]
+
+
+def fresh_instances(race: StoredRace, instances: list[Any]) -> list[Any]:
+    """Those of a race's `instances` on which a further run would tell something new."""
+    if not race.options.deterministic:
+        return instances
+    blocks = race.definition.blocks
+    seen = {blocks[block].instance_number for block in range(1, race.summary.blocks + 1)}
+    return [each for number, each in enumerate(instances, 1) if number not in seen]
 
 
 def validated_entrants(race: StoredRace) -> list[Entrant]:
     """A race's candidates that have fresh runs, best in the race first, then its baselines."""
-    return [entrant(child, only, child.name) for child, only, _ in validated(race)]
+
+    def place(child: StoredRace) -> float:
+        own = child.parent_candidate and race.standings(candidate=child.parent_candidate)
+        return own[0]["place"] if own else math.inf
+
+    return [on_fresh_runs(child) for child in sorted(validations(race), key=place) if child.summary.blocks]
 
 
-def winners(database: Database, names: tuple[str, ...], *, own: bool) -> tuple[list[Entrant], list[str]]:
-    """The races' winners, with notes. Runs that chose a winner are never set against fresh ones."""
-    races = {race.id: race for race in (find(database, name) for name in names)}.values()
-    first = [_winner(race) for race in races]
-    later = [each if own else _on_fresh_runs(each) for each in first]
-    flattered = [each for each in later if each.selected]
-    if not flattered:
-        return list({each.race.id: each for each in later}.values()), []
-    fix = "; ".join(command_line(database, "validate", each.name) for each in flattered)
-    if fresh := [each.name for each in first if each.kind == "fresh"]:
-        cause = f"{fresh[0]!r} has fresh runs only, and the runs of {flattered[0].name!r} favour its winner."
-        raise InputError(f"{cause} " + ("Leave out --own." if own else f"First: {fix}"))
-    return first, [] if own else [f"For figures on fresh runs, first: {fix}"]
-
-
-def _winner(race: StoredRace) -> Entrant:
-    (best,) = race.standings(1)
-    if not (best["finished"] and best["survivor"]):
-        reason = race.summary.stop_reason or "it has no results yet"
-        raise InputError(f"The race {race.name!r} has no winner to compare: {reason}.")
-    return entrant(race, best, race.name)
-
-
-def _on_fresh_runs(winner: Entrant) -> Entrant:
-    if not winner.standing["fresh_runs"]:
-        return winner
-    (child,) = (
-        each for each in winner.race.children() if each.parent_candidate == winner.standing["candidate"]
-    )
-    return entrant(child, child.standings(1)[0], winner.name)
+def on_fresh_runs(validation: StoredRace, name: str | None = None) -> Entrant:
+    return entrant(validation, validation.standings(1)[0], name or validation.name)

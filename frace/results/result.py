@@ -5,9 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from frace.errors import FraceError
 from frace.options import BUDGETS
+from frace.racing.findings import DEFAULT, NOT_STORED, BetterMean, Findings, findings
+from frace.racing.standings import summarise
+from frace.racing.verdicts import Verdict
 from frace.results import listing
-from frace.stored import StoredRace, find, opened
-from frace.words import counted, number, settings
+from frace.results.entrants import on_fresh_runs, validations
+from frace.results.exports import RUN_COLUMNS, run_frame
+from frace.results.validation import DEFAULT_LABEL, fresh_verdict, label
+from frace.results.wording import Wording, why_no_winner, worded
+from frace.stored import StoredRace, find, opened, rows
+from frace.stored.replay import Replay
+from frace.words import counted
 from frace_storage import ledger, schema
 from frace_storage.location import Location
 from frace_storage.queries import Record
@@ -16,20 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from frace.space import Space
-
-RUN_COLUMNS = (
-    "block",
-    "instance",
-    "seed",
-    "status",
-    "cost",
-    "seconds",
-    "used",
-    "run",
-    "message",
-    "trial",
-    "cutoff",
-)
 
 
 @dataclass(frozen=True)
@@ -67,6 +61,11 @@ class Result:
     timeouts: int
     capped: int
     spent: float  # what counts against a time budget
+    level: int  # other survivors that a test could not tell from the winner
+    default: Standing | None = field(repr=False)  # the first starting candidate
+    verdict: Verdict | None = field(repr=False)  # against the default: on fresh runs once both have them
+    baselines: dict[str, Verdict] = field(repr=False)  # the winner against each that is validated
+    better_mean: BetterMean | None = field(repr=False)
     notes: list[str] = field(repr=False)
     arguments: str = field(repr=False)  # the winner, ready to paste
     survivors: list[Standing] = field(repr=False)
@@ -86,7 +85,7 @@ class Result:
     @property
     def best(self) -> Standing:
         if not self.has_winner:
-            raise FraceError(f"The race {self.name!r} has no winner: {self._why_no_winner()}.")
+            raise FraceError(f"The race {self.name!r} has no winner: {why_no_winner(self)}.")
         return self.survivors[0]
 
     @property
@@ -104,8 +103,6 @@ class Result:
 
     def comparisons(self) -> list[Record]:
         """Every decision with its evidence, in order."""
-        from frace.stored import rows
-
         with opened(self.db) as database:
             race = find(database, self.name)
             stored = ledger.read(database, schema.comparisons, race.id, race.heads["comparisons"].rows)
@@ -123,92 +120,24 @@ class Result:
 
     def to_frame(self, *, all_runs: bool = False) -> "pd.DataFrame":
         """The runs that the race used, one to a row, by block and candidate. `all_runs` adds the others."""
-        import pandas as pd
+        with opened(self.db) as database:
+            return run_frame(find(database, self.name), self.parameter_columns(), all_runs=all_runs)
 
-        runs = pd.DataFrame(
-            listing.runs(self.name, db=self.db), columns=["candidate", "params", *RUN_COLUMNS, "details"]
-        )
-        if not all_runs:
-            runs = runs[runs["used"].astype(bool)]
-        runs = runs.sort_values(["block", "candidate", "run"], ignore_index=True).astype({"cost": float})
-        columns = self.parameter_columns()
-        first = runs.drop_duplicates("candidate")
-        params = pd.DataFrame(first["params"].tolist(), index=first["candidate"], columns=list(columns))
-        params = params.rename(columns=columns).loc[runs["candidate"]].reset_index(drop=True)
-        details = runs["details"].dropna()
-        details = pd.DataFrame(details.tolist(), index=details.index).add_prefix("details.")
-        return pd.concat([runs[["candidate"]], params, runs[list(RUN_COLUMNS)], details], axis=1)
+    @property
+    def wording(self) -> Wording:
+        return worded(self)
 
     def __str__(self) -> str:
-        ending = f"stopped because {self.stop_reason}" if self.stop_reason else f"is {self.status}"
-        return "\n".join([f"The race {self.name} {ending}.", *self._outcome(), *self.notes, *self._effort()])
-
-    def _why_no_winner(self) -> str:
-        if not self.survivors:
-            return self.stop_reason or "no candidate is left"
-        return (
-            "no run has finished with a cost"
-            if self.failed or self.timeouts or self.capped
-            else "it has no results yet"
-        )
-
-    def _outcome(self) -> list[str]:
-        if not self.has_winner:
-            return [f"There is no winner: {self._why_no_winner()}."]
-        best = self.best
-        if self.all_tied:
-            return [
-                f"There is no winner: on every block, all candidates had the same cost "
-                f"(median {number(best.median)}), so the costs cannot tell them apart."
-            ]
-        figures = f"median {number(best.median)}, mean {number(best.mean)}"
-        title = "Winner" if self.stop_reason else "Leader"
-        lines = [
-            f"{title}: candidate {best.candidate} ({settings(best.params)})",
-            f"  Ready to use: {self.arguments}",
-            f"  On its own {counted(best.runs, 'run')}, which favour it: "
-            + (f"no median or mean, with {best.capped:,} capped" if best.capped else figures),
-        ]
-        if best.fresh_runs:
-            lines.append(
-                f"  On {counted(best.fresh_runs, 'fresh run')}: median {number(best.fresh_median)}, "
-                f"mean {number(best.fresh_mean)}"
-            )
-        return [*lines, self._rivals()]
-
-    def _rivals(self) -> str:
-        options, others = self.definition["options"], sum(bool(each.runs) for each in self.survivors[1:])
-        tested = options["eliminate"] and min(each.runs for each in self.survivors) >= options["min_runs"]
-        standing = (
-            "Still in the race"
-            if not self.stop_reason
-            else "Level with it"
-            if tested or not others
-            else "No test was made. Still in the race"
-        )
-        return f"{standing}: {counted(others, 'other candidate')}, {self.identical:,} with identical costs."
-
-    def _effort(self) -> list[str]:
-        full, options = self.full_factorial, self.definition["options"]
-        line = f"Runs: {self.total_runs:,} on {counted(self.candidate_count, 'candidate')}"
-        if options["budget"]:
-            line += f", of a budget of {options['budget']:,}"
-        elif full and self.stop_reason and (saved := full - self.total_runs) >= 0:
-            line += f", which saved {saved:,} ({saved / full:.0%}) of the full factorial's {full:,}"
-        if options["time_budget"]:
-            line += f", taking {number(self.spent)} of a time budget of {number(options['time_budget'])}"
-        spare = self.stored_runs - self.total_runs
-        lines = [f"{line}." + f" {spare:,} more were made ahead or failed, and are stored too." * bool(spare)]
-        unfinished = {"failed": self.failed, "timed out": self.timeouts, "were capped": self.capped}
-        if listed := [f"{count:,} {what}" for what, count in unfinished.items() if count]:
-            lines.append(f"Of these runs, {' and '.join(listed)}.")
-        return lines
+        return str(self.wording)
 
 
 def result_of(race: StoredRace, space: "Space | None" = None) -> Result:
     """`space` has the objects that stand behind the labels of its values."""
     space, summary, database = space or race.definition.space, race.summary, race.database
     survivors = [each for each in race.standings(max(summary.survivors, 1)) if each["survivor"]]
+    fresh, found = {label(each): each for each in validations(race)}, _findings(race)
+    baselines = _against_baselines(survivors[0]["candidate"], fresh) if survivors else {}
+    default = race.standings(candidate=DEFAULT)[0] if space.start else None
     return Result(
         name=race.name,
         status=listing.status(race),
@@ -223,9 +152,14 @@ def result_of(race: StoredRace, space: "Space | None" = None) -> Result:
         timeouts=summary.timeouts,
         capped=summary.capped,
         spent=summary.spent,
+        level=found.level,
+        default=_standing(default, space, fresh) if default else None,
+        verdict=baselines.get(DEFAULT_LABEL, found.verdict),
+        baselines=baselines,
+        better_mean=found.better_mean,
         notes=[*space.notes(), *_earlier_runs(race)],
         arguments=summary.arguments or "",
-        survivors=[Standing(params=space.real(each.pop("params")), **each) for each in survivors],
+        survivors=[_standing(each, space, fresh) for each in survivors],
         definition={
             "target": race.target,
             "space": race.first["space"],
@@ -234,6 +168,42 @@ def result_of(race: StoredRace, space: "Space | None" = None) -> Result:
         events=[event._asdict() for event in race.events],
         db=database.path or database.url.render_as_string(hide_password=False),
     )
+
+
+def against_default(race: StoredRace, *, own: bool = False) -> Verdict | None:
+    """The winner's verdict. With `own`, on the race's own runs although there are fresh ones."""
+    if not race.first["space"]["start"]:
+        return None
+    return _findings(race).verdict if own else result_of(race).verdict
+
+
+def _standing(row: Record, space: "Space", fresh: dict[str, StoredRace]) -> Standing:
+    row = row | {"params": space.real(row["params"])}
+    if str(row["candidate"]) not in fresh:
+        baseline = fresh.get(DEFAULT_LABEL) if row["candidate"] == DEFAULT else None
+        figures = baseline.standings(1)[0] if baseline and baseline.summary.blocks else {}
+        row |= {f"fresh_{key}": figures.get(key) for key in ("runs", "median", "mean")}
+    return Standing(**row)
+
+
+def _against_baselines(winner: int, fresh: dict[str, StoredRace]) -> dict[str, Verdict]:
+    baselines = {
+        key: each for key, each in fresh.items() if each.summary.blocks and not each.parent_candidate
+    }
+    if not (baselines and str(winner) in fresh and fresh[str(winner)].summary.blocks):
+        return {}
+    own = on_fresh_runs(fresh[str(winner)])
+    return {key: fresh_verdict(own, on_fresh_runs(each), winner) for key, each in baselines.items()}
+
+
+def _findings(race: StoredRace) -> Findings:
+    if race.summary.findings != NOT_STORED:
+        return Findings.from_json(race.summary.findings)
+    try:
+        history = Replay(race).whole()
+    except (LookupError, TypeError, ValueError):  # edited rows can hold anything, and the audit names them
+        return Findings()
+    return findings(history, race.options, summarise(history, race.options)[1][0], race.definition.space)
 
 
 def _earlier_runs(race: StoredRace) -> list[str]:

@@ -1,89 +1,90 @@
 """The figures of a race's fresh runs, with intervals, beside the race's own."""
 
-import math
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-import numpy as np
-from scipy.special import bdtr, stdtrit
-
+from frace.racing.estimates import mean_interval
+from frace.racing.findings import DEFAULT
+from frace.racing.verdicts import CONFIDENCE, Verdict
+from frace.results.entrants import Entrant, validated_entrants
 from frace.stored import StoredRace, find, opened
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
-CONFIDENCE = 0.95
+DEFAULT_LABEL = "default"
 
-Interval = tuple[float | None, float | None]
+
+class Validated(NamedTuple):
+    validation: str
+    candidate: int | None
+    baseline: str | None
+    params: dict[str, Any]
+    own_runs: int | None
+    own_median: float | None
+    own_mean: float | None
+    fresh_runs: int
+    fresh_median: float | None
+    median_low: float | None
+    median_high: float | None
+    fresh_mean: float | None
+    mean_low: float | None
+    mean_high: float | None
+    capped: int
+    failed: int
+    verdict: str | None  # a candidate's, against the default. A baseline has the winner's against it
 
 
 def validation(name: str, *, db: Location = None) -> list[Record]:
     """One row per validated candidate, best in the race first, then the baselines. Nothing is run."""
     with opened(db) as database:
         race = find(database, name)
-        return [_row(child, fresh, own) for child, fresh, own in validated(race)]
+        entrants, winner = validated_entrants(race), race.standings(1)[0]["candidate"]
+        by_label = {label(each.race): each for each in entrants}
+        rows = []
+        for each in entrants:
+            pair = (each, by_label.get(DEFAULT_LABEL))
+            own, other = pair if each.race.parent_candidate else (by_label.get(str(winner)), each)
+            rows.append(_row(race, each, fresh_verdict(own, other, winner) if own and other else None))
+        return [row._asdict() for row in rows]
 
 
-def validated(race: StoredRace) -> list[tuple[StoredRace, Record, Record]]:
-    """The validations that have runs, each with its only standing and, unless a baseline, the race's own."""
-    found = [
-        (
-            child,
-            child.standings(1)[0],
-            race.standings(candidate=child.parent_candidate)[0] if child.parent_candidate else {},
-        )
-        for child in race.children()
-    ]
-    return sorted(
-        (each for each in found if each[1]["runs"]), key=lambda each: each[2].get("place", math.inf)
+def label(validation: StoredRace) -> str:
+    """A candidate's number, or a baseline's name."""
+    return validation.name.rpartition("/")[2]
+
+
+def fresh_verdict(own: Entrant, baseline: Entrant, winner: int) -> Verdict:
+    candidate, is_default = own.race.parent_candidate, label(baseline.race) == DEFAULT_LABEL
+    subject = "The winner" if candidate == winner else f"Candidate {candidate}"
+    named = "the default" if is_default else label(baseline.race)
+    blank = Verdict(subject, named, "fresh")
+    return (
+        replace(blank, outcome="itself")
+        if is_default and candidate == DEFAULT
+        else own.against(baseline, blank)
     )
 
 
-def median_interval(costs: np.ndarray) -> Interval:
-    """Between order statistics, so it assumes no distribution. It takes six runs."""
-    ordered = np.sort(costs)
-    outside = int((bdtr(np.arange(len(costs)), len(costs), 0.5) <= (1 - CONFIDENCE) / 2).sum())
-    return (float(ordered[outside - 1]), float(ordered[-outside])) if outside else (None, None)
-
-
-def mean_interval(costs: np.ndarray) -> Interval:
-    """Student's t."""
-    if len(costs) < 2 or not np.isfinite(costs).all():
-        return None, None
-    scale = max(float(np.abs(costs).max()), 1.0)  # the squares of the largest floats would overflow
-    mean, spread = float((costs / scale).mean()), float((costs / scale).std(ddof=1))
-    half = float(stdtrit(len(costs) - 1, (1 + CONFIDENCE) / 2)) * spread / math.sqrt(len(costs))
-    return (mean - half) * scale, (mean + half) * scale
-
-
-def counted_cost(race: StoredRace, run: Record) -> float:
-    """A run's cost as the standings count it, in the target's own terms. A capped run's is a lower bound."""
-    objective = race.objective
-    cost = objective.observe(run["status"], run["cost"], run["seconds"], run["cutoff"]).cost
-    return objective.sign * (math.inf if math.isnan(cost) else cost)
-
-
-def is_capped(run: Record) -> bool:
-    """Whether a run was cut off: by the race's timeout or a limit, or by the target's own cap."""
-    return run["status"] in ("timeout", "capped") or (run["details"] or {}).get("solved") is False
-
-
-def _row(child: StoredRace, fresh: Record, own: Record) -> Record:
-    used = [run for run in child.runs() if run["used"]]
-    costs = np.array([counted_cost(child, run) for run in used])
-    (median_low, median_high), (mean_low, mean_high) = median_interval(costs), mean_interval(costs)
-    return {
-        "validation": child.name,
-        "candidate": child.parent_candidate,
-        "baseline": None if own else child.name.rpartition("/")[2],
-        "params": fresh["params"],
-        "own_runs": own.get("runs"),
-        "own_median": own.get("median"),
-        "own_mean": own.get("mean"),
-        "fresh_runs": fresh["runs"],
-        "fresh_median": fresh["median"],
-        "median_low": median_low,
-        "median_high": median_high,
-        "fresh_mean": fresh["mean"],
-        "mean_low": mean_low,
-        "mean_high": mean_high,
-        "capped": sum(map(is_capped, used)),
-        "failed": sum(run["status"] in ("failed", "rejected") for run in used),
-    }
+def _row(race: StoredRace, fresh: Entrant, verdict: Verdict | None) -> Validated:
+    candidate, figures = fresh.race.parent_candidate, fresh.figures
+    own = race.standings(candidate=candidate)[0] if candidate else {}
+    mean_low, mean_high = mean_interval(fresh.costs_on(list(fresh.runs)), CONFIDENCE)
+    return Validated(
+        validation=fresh.name,
+        candidate=candidate,
+        baseline=None if candidate else label(fresh.race),
+        params=figures["params"],
+        own_runs=own.get("runs"),
+        own_median=own.get("median"),
+        own_mean=own.get("mean"),
+        fresh_runs=fresh.standing["runs"],
+        fresh_median=figures["median"],
+        median_low=figures["median_low"],
+        median_high=figures["median_high"],
+        fresh_mean=figures["mean"],
+        mean_low=mean_low,
+        mean_high=mean_high,
+        capped=figures["capped"],
+        failed=figures["failed"],
+        verdict=verdict.sentence if verdict else None,
+    )

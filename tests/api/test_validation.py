@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import frace
-from frace.results.validation import mean_interval, median_interval
+from frace.racing.estimates import mean_interval, median_interval
 from tests.support import SPACE, noisy, outcome, sql
 
 pytestmark = pytest.mark.usefixtures("instant")
@@ -62,5 +62,7 @@ def test_an_unfinished_race_is_not_validated(db):
 @pytest.mark.parametrize("count", [6, 11, 50])
 def test_the_intervals_are_scipys(count):
     costs = np.random.default_rng(count).exponential(size=count)
-    assert median_interval(costs) == tuple(stats.quantile_test(costs).confidence_interval())
-    assert mean_interval(costs) == pytest.approx(tuple(stats.ttest_1samp(costs, 0).confidence_interval()))
+    assert median_interval(costs, 0.95) == tuple(stats.quantile_test(costs).confidence_interval())
+    assert mean_interval(costs, 0.95) == pytest.approx(
+        tuple(stats.ttest_1samp(costs, 0).confidence_interval())
+    )

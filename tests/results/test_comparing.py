@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import frace
+from frace.racing import estimates
 from frace.results import contrasts
 from tests.support import cli
 
@@ -61,8 +62,7 @@ def test_fresh_runs_are_used_once_every_winner_has_them(db):
     frace.validate("a", db=db, top=2)
     assert frace.compare("a", "b", db=db).kind == "own"
     assert frace.compare("a", db=db).kind == "fresh"
-    with pytest.raises(frace.InputError, match="frace validate b"):
-        frace.compare("a/1", "b", db=db)
+    assert "frace validate b" in frace.compare("a/1", "b", db=db).notes[1]
     frace.validate("b", db=db)
     assert [frace.compare("a", "b", db=db, own=own).kind for own in (False, True)] == ["fresh", "own"]
     assert json.loads(cli("compare", "a", "b", "--db", db, "--format", "json").stdout)["kind"] == "fresh"
@@ -80,26 +80,27 @@ def test_races_that_cannot_be_compared_are_refused(db):
 
 
 def test_holms_correction():
-    assert contrasts.holm([0.04, None, 0.01, 0.03, 0.5]) == pytest.approx([0.09, None, 0.04, 0.09, 0.5])
+    corrected = estimates.holm(np.array([0.04, np.nan, 0.01, 0.03, 0.5]))
+    assert list(corrected) == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.5], nan_ok=True)
 
 
 def test_the_intervals_cover_the_truth_about_as_often_as_they_say():
     chance, covered = np.random.default_rng(0), []
     for _ in range(600):
         first, second = chance.normal(0, 1, 30), chance.normal(0.7, 1, 30)
-        estimates = [
+        found = [
             (contrasts.superiority(first, second, 0.95), stats.norm.cdf(0.7 / math.sqrt(2))),
-            (contrasts.paired_shift(first, second, 0.95), -0.7),
-            (contrasts.unpaired_shift(first, second, 0.95), -0.7),
+            (estimates.paired_shift(first, second, 0.95), -0.7),
+            (estimates.unpaired_shift(first, second, 0.95), -0.7),
         ]
-        covered.append([estimate.low <= truth <= estimate.high for estimate, truth in estimates])
+        covered.append([estimate.low <= truth <= estimate.high for estimate, truth in found])
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
 
 
 def test_ties_and_infinite_costs_give_figures():
     ties, worst = np.ones(20), np.full(20, np.inf)
     assert contrasts.unpaired_tests(worst, worst) == (1, 1)
-    assert contrasts.paired_shift(worst, worst, 0.95) == (0, 0, 0)
-    assert contrasts.unpaired_shift(ties, worst, 0.95).value == -math.inf
+    assert estimates.paired_shift(worst, worst, 0.95) == (0, 0, 0)
+    assert estimates.unpaired_shift(ties, worst, 0.95).value == -math.inf
     value, low, high = contrasts.superiority(ties, ties, 0.95)
     assert 0 < low < value == 0.5 < high < 1
