@@ -38,7 +38,6 @@ def test_an_irace_project_goes_on_among_its_own_output(project):
     assert ("capped",) in sql(db, "select status from runs")
 
 
-@pytest.mark.xfail(reason="the search does not yet round its limits to cutoff_digits")
 def test_a_runner_gets_the_stored_limits_and_keeps_within_max_time(project):
     runs = sql(project / "results", "select seconds, cutoff from runs")
     assert sum(seconds for seconds, _ in runs) <= 200

@@ -8,14 +8,15 @@ import numpy as np
 
 from frace.options import Options
 from frace.racing.history import History
+from frace.racing.limits import rounded_up
 from frace.racing.records import Bools, Floats, Ints, Trial
 from frace.racing.search.coverage import Coverage
 from frace.racing.search.plan import Plan
 
-LIMITS_PER_RACE = 1_000  # a race that is short of time can afford this many runs that reach the first limit
+LIMITS_PER_RACE = 2_000  # a race that is short of time can afford this many runs that reach the first limit
 FIRST_LIMITS_PER_RACE = 300
 SLACK = 3  # a run that takes this many times as long as the leaders' slow ones is of no interest
-RAISE = 6
+RAISE, RAISED_SHARE = 6, 0.8  # the factor on a limit; and the most of a step that second attempts take
 
 
 class _Survival(NamedTuple):
@@ -54,12 +55,11 @@ class Capping:
     def __init__(self, options: Options, history: History, plan: Plan, leaders: Sequence[int]) -> None:
         self._options, self._history, self._plan = options, history, plan
         self.cutoff = options.cutoff or math.inf
-        self._caps = options.objective == "time" and options.capping
-        if options.objective == "time" and options.time_budget and not options.cutoff:
-            self._caps = True  # nothing else could keep the budget
+        unbounded = bool(options.time_budget and not options.cutoff)  # only limits can keep this budget
+        self._caps = options.objective == "time" and (options.capping or unbounded)
         self.short = self.ample = self.cutoff
         if self._caps:
-            self.short, self.ample = (min(_rounded(each), self.cutoff) for each in self._limits(leaders))
+            self.short, self.ample = map(self._allowed, self._limits(leaders))
 
     def _limits(self, leaders: Sequence[int]) -> tuple[float, float]:
         """The limit of a first attempt, and one that the leaders hardly ever reach."""
@@ -72,6 +72,7 @@ class Capping:
         if not len(rows):
             return effort / min(FIRST_LIMITS_PER_RACE, options.budget or math.inf), math.inf
         rows = rows[np.isin(observed.candidate[rows], leaders) & (observed.spent[rows] > 0)]
+        rows = rows[np.isfinite(observed.spent[rows])]
         finished = observed.having("ok")[rows]
         if finished.sum() < 3:
             longest = SLACK * float(observed.spent.max()) or math.inf
@@ -91,19 +92,20 @@ class Capping:
         columns = (column[rows].tolist() for column in (observed.candidate, observed.block, observed.cost))
         return [each for each in map(Trial, *columns) if not coverage.is_open(each.candidate, each.block)]
 
-    def raised(self, leaders: Sequence[int], coverage: Coverage, share: float) -> list[Trial]:
-        """Second attempts for the leaders, with `share` of a step, on blocks that somebody has finished."""
-        if not self._caps:
+    def raised(self, leaders: Sequence[int], coverage: Coverage) -> list[Trial]:
+        """Second attempts for the leaders, with a growing share of a step, on blocks that anyone finished."""
+        if not self._caps or not leaders:
             return []
         observed, plan = self._history.observed, self._plan
         solved = set(observed.block[observed.having("ok")].tolist())
+        share = RAISED_SHARE * plan.progress
         allowance = share * plan.runs * float(observed.spent[-max(4 * plan.runs, 30) :].mean())
         wanted = [each for each in self.capped(leaders, coverage) if each.block in solved]
         trials: list[Trial] = []
         effort = 0.0
         for candidate, block, bound in sorted(wanted, key=lambda each: (each.limit, each.block)):
             assert bound is not None
-            limit = min(_rounded(max(RAISE * bound, self.short)), self.cutoff)
+            limit = self._allowed(max(RAISE * bound, self.short))
             effort += limit / 2
             if len(trials) + 1 > share * plan.runs or effort > min(allowance, plan.effort_left / 4):
                 break
@@ -112,9 +114,13 @@ class Capping:
 
     def final(self, runs: int) -> float:
         """The cutoff, unless the time budget has no room for so many trials with it, and they need less."""
-        return min(max(self._plan.effort_left / runs, self.ample), self.cutoff) if self._caps else self.cutoff
+        return max(self.affordable(runs), self.ample)
 
+    def affordable(self, runs: int) -> float:
+        """The highest limit that so many trials can have, and no less than that of a first attempt."""
+        if not self._caps:
+            return self.cutoff
+        return max(self._allowed(0.98 * self._plan.effort_left / runs), self.short)
 
-def _rounded(limit: float) -> float:
-    """Two digits, which makes a limit in generations a whole number from 10 on."""
-    return float(f"{limit:.2g}")
+    def _allowed(self, limit: float) -> float:
+        return min(rounded_up(limit, self._options.cutoff_digits) if limit < math.inf else limit, self.cutoff)

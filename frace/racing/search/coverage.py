@@ -22,6 +22,8 @@ class Coverage:
         self._open = set(zip(waiting.candidate.tolist(), waiting.block.tolist(), strict=True))
         self.waiting: list[int] = list(dict.fromkeys(waiting.candidate.tolist()))
         self.last_block = int(history.trials.block.max(initial=0))
+        had_trial = np.isin(survivors := np.fromiter(history.survivors, int), history.trials.candidate)
+        self.never_run: list[int] = survivors[~had_trial].tolist()
         observed = history.observed
         self.rejected = set(observed.candidate[observed.having("rejected")].tolist())
         self.seeds_matter = False if options.deterministic else seeds_matter or self._seeds_matter()

@@ -14,7 +14,8 @@ from frace.racing.search.capping import expected_efforts
 from frace.racing.search.coverage import Coverage
 
 MOST_READ = 8_000  # observations: a fifth of the race's, if that is more
-EFFORT_POWER = 0.35  # between the logarithm, which is blind to timeouts, and the mean, which is all luck
+FAILURE = 2  # a failed run is this many times as far behind as its block's worst other one
+EFFORT_POWER = 0.5  # between the logarithm, which is blind to timeouts, and the mean, which is all luck
 
 
 class Evidence(NamedTuple):
@@ -25,6 +26,7 @@ class Evidence(NamedTuple):
     groups: Ints
     blocks: Floats
     latest: Ints  # the number of the row's last trial
+    scatter: Floats  # the variance from block to block, where that shows the group's scale; otherwise 0
 
     def where(self, chosen: np.ndarray) -> "Evidence":
         return Evidence(*(column[chosen] for column in self))
@@ -34,7 +36,10 @@ class Evidence(NamedTuple):
         kept = self.where(self._most_useful(room))
         groups = np.unique(kept.groups, return_inverse=True)[1]
         scores = kept.scores - _means(groups, kept.scores)[groups]
-        return kept._replace(scores=(scores / (scores.std() or 1)).round(9), groups=groups)
+        spread = scores.std() or 1
+        return kept._replace(
+            scores=(scores / spread).round(9), groups=groups, scatter=kept.scatter / spread**2
+        )
 
     def _most_useful(self, room: int) -> Ints:
         """The rows of the candidates that ran last, and the best of a group that is too large for that."""
@@ -70,10 +75,14 @@ def read(options: Options, history: History, coverage: Coverage) -> Evidence:
     _, first, row = np.unique(groups * (len(history.candidates) + 1) + candidates, True, True)
     latest = np.zeros(len(first), int)
     np.maximum.at(latest, row, observed.trial[rows])
-    scores = _means(row, values)
+    scores, counts, scatter = _means(row, values), np.bincount(row).astype(float), np.zeros(len(first))
+    if options.objective == "rank":
+        residuals = values - scores[row]
+        residuals -= _means(blocks, residuals)[blocks]
+        scatter = (np.bincount(row, residuals**2) / np.maximum(counts - 1, 1)).round(9)
     if options.objective == "mean":
         scores = _softened(_gaps(scores, groups[first]), np.zeros(len(first), int))
-    return Evidence(candidates[first], scores, groups[first], np.bincount(row).astype(float), latest)
+    return Evidence(candidates[first], scores, groups[first], counts, latest, scatter)
 
 
 def _means(labels: Ints, values: Floats) -> Floats:
@@ -87,7 +96,7 @@ def _gaps(costs: Floats, blocks: Ints) -> Floats:
     best = np.minimum.reduceat(np.where(failed, 1e150, costs), starts)[blocks]
     gaps = np.where(failed, 0, costs - best)
     widest = np.maximum.reduceat(gaps, starts)[blocks]
-    return np.where(failed, 2 * np.where(widest > 0, widest, gaps.max() or 1), gaps)
+    return np.where(failed, FAILURE * np.where(widest > 0, widest, gaps.max() or 1), gaps)
 
 
 def _softened(gaps: Floats, blocks: Ints) -> Floats:

@@ -17,7 +17,7 @@ from frace.racing.search.plan import Plan
 
 FINALISTS = 8
 # The model's lead, in standard deviations, that displaces the default: if the final agrees, and if not.
-LEAD_WITH_TEST, LEAD_AGAINST_TEST = 0.5, 2.0
+LEAD_WITH_TEST, LEAD_AGAINST_TEST = 1.25, 2.5
 
 
 class Final:
@@ -41,15 +41,31 @@ class Final:
         count = max(round(most * min(0.4 + plan.left / plan.reserve, 1)), 2)
         if self._beliefs.exact:
             count = FINALISTS
-        return list(dict.fromkeys([*able[: count - bool(default and count > 2)], *default]))
+        return list(
+            dict.fromkeys(
+                [*able[: count - bool(default and 1 not in able[:count])], *self._proven(), *default]
+            )
+        )
+
+    def _proven(self) -> list[int]:
+        """The candidate with the best mean, of those that have finished every block that there is."""
+        observed, rows = self._history.observed, self._history.standing_rows()
+        if self._options.objective == "rank" or self._coverage.seeds_matter is not False:
+            return []
+        rows = rows[(observed.block[rows] <= self._coverage.limit) & observed.having("ok")[rows]]
+        complete = np.flatnonzero(np.bincount(observed.candidate[rows]) == self._coverage.limit)
+        sums = np.bincount(observed.candidate[rows], observed.cost[rows])
+        best = complete[np.argsort(sums[complete], kind="stable")].tolist()
+        return [each for each in best if each not in self._coverage.rejected][:1]
 
     def trials(self, finalists: list[int], capping: Capping) -> list[Trial]:
         """Whole blocks, as many as one step takes. Before them, capped runs are made again."""
         plan, count = self._plan, len(finalists)
         runs = min(max(plan.runs, count), plan.left)
         limit = capping.final(max(runs, 1))
-        if not self._shared(finalists):
-            limit = min(limit, max(capping.short, plan.effort_left / count))
+        # Short limits could cost the leader its mean, so they are a last resort.
+        if not self._shared(finalists) or len(capping.capped(finalists[:1], self._coverage)) > runs:
+            limit = min(limit, capping.affordable(count))
         affordable = min(plan.left, plan.effort_left / limit if plan.effort_left < math.inf else math.inf)
         trials = self._uncapped(finalists, capping, limit, affordable)
         most = self._options.min_runs if count == 1 else len(self._blocks) + runs // count + 1
@@ -89,13 +105,19 @@ class Final:
             return finalists
         scores = dict(zip(made.candidates, made.scores, strict=True))
         survivors = [each for each in finalists if each not in made.eliminated]
-        if self._beliefs.exact:
+        if self._beliefs.exact or self._is_exhaustive(made):
             return sorted(survivors, key=lambda each: (scores[each], each not in default))
         if default and default[0] in survivors[1:]:
             needed = LEAD_WITH_TEST if scores[survivors[0]] < scores[1] else LEAD_AGAINST_TEST
             if self._beliefs.lead(survivors[0], 1) < needed:
                 return list(dict.fromkeys([1, *survivors]))
         return survivors
+
+    def _is_exhaustive(self, made: Comparison) -> bool:
+        """Whether nothing is left to estimate."""
+        coverage, rows = self._coverage, self._history.rows(made.candidates, made.blocks)
+        capped = self._history.observed.having("capped")[rows].any()
+        return coverage.seeds_matter is False and len(made.blocks) >= coverage.limit and not capped
 
     def _shared(self, finalists: list[int], blocks: list[int] | None = None) -> list[int]:
         blocks = self._blocks if blocks is None else blocks

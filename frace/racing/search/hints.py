@@ -41,7 +41,7 @@ def _distance_from(default: Floats, layout: Layout) -> Hint:
 
 def _imitation(points: Floats, scores: Floats, layout: Layout) -> Hint:
     rows, model = np.arange(len(scores)), Model(layout, (), None, exact=False)
-    evidence = Evidence(rows + 1, scores, np.zeros_like(rows), np.ones(len(rows)), rows)
+    evidence = Evidence(rows + 1, scores, np.zeros_like(rows), np.ones(len(rows)), rows, np.zeros(len(rows)))
     model.fit(evidence.within(len(rows)), points, rounds=4)
     return model.estimate
 

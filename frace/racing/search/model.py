@@ -21,6 +21,7 @@ OTHERS = (0.4, 0.05, 0.03, 0.1, 0.5)
 GROUP_LEVEL = 4.0
 PRIOR_WEIGHT = 0.3  # of those variances, in observations
 SCALE_WEIGHT = 2.0  # of the guess that all groups' scores have one scale, in observations
+SCATTER_WEIGHT = 12  # the most that a group's scatter counts towards its scale, in observations
 ROUGHNESS = 1.2  # of the smooth joint effect, shared among the parameters by their relevance
 HINT_WEIGHT, HINT_VARIANCE = 0.5, 0.25
 
@@ -60,7 +61,7 @@ class Model:
         covariance[np.diag_indices_from(covariance)] += self.noise / evidence.blocks
         self._whiten = dtrtri(dpotrf(covariance.T, lower=True, overwrite_a=True)[0], lower=True)[0]
         inverse = self._whiten.T @ self._whiten
-        self._weights = weights = inverse @ (_rescaled(evidence, inverse) - self._guess(self._seen))
+        self._weights = weights = inverse @ (self._rescaled(evidence, inverse) - self._guess(self._seen))
         effects = effects[:, : len(layout.effect_owners)]
         explained = [
             *np.bincount(layout.effect_owners, np.square(weights @ effects), len(relevance)),
@@ -130,17 +131,22 @@ class Model:
             covariance[candidates[:, None] == self._candidates] += self._own
         return covariance
 
+    def _rescaled(self, evidence: Evidence, inverse: Floats) -> Floats:
+        """The scores, with each group's stretched by its likeliest factor.
 
-def _rescaled(evidence: Evidence, inverse: Floats) -> Floats:
-    """The scores, with each group's stretched by its likeliest factor.
-
-    Scores spread as widely among near neighbours as among candidates that are far apart.
-    """
-    by_group = evidence.scores[:, None] * (evidence.groups[:, None] == np.arange(evidence.groups.max() + 1))
-    misfit = by_group.T @ inverse @ by_group + SCALE_WEIGHT * np.eye(by_group.shape[1])
-    freedom = np.maximum(np.count_nonzero(by_group, axis=0) - 1, 0) + SCALE_WEIGHT
-    own, factors = misfit.diagonal(), np.ones(len(misfit))
-    for _ in range(8):  # each factor moves halfway to its best value, given the others
-        others = misfit @ factors - own * factors
-        factors = (factors + (np.sqrt(others**2 + 4 * own * freedom) - others) / (2 * own)) / 2
-    return by_group @ factors / np.sqrt(np.mean(factors**2))
+        Scores spread as widely among near neighbours as among candidates that are far apart. The factor makes
+        them fit the other groups' scores, and their scatter fit the noise.
+        """
+        groups = evidence.groups
+        by_group = evidence.scores[:, None] * (groups[:, None] == np.arange(groups.max() + 1))
+        others = np.maximum(np.bincount(groups) - 1, 1)
+        scatter = np.bincount(groups, evidence.scatter) / others
+        repeats = np.bincount(groups, (evidence.blocks - 1) * (evidence.scatter > 0) * (not self._exact))
+        weights = np.minimum(repeats * others / (others + 1), SCATTER_WEIGHT)
+        misfit = by_group.T @ inverse @ by_group + np.diag(SCALE_WEIGHT + weights * scatter / self.noise)
+        freedom = np.maximum(np.count_nonzero(by_group, axis=0) - 1, 0) + SCALE_WEIGHT + weights
+        own, factors = misfit.diagonal(), np.ones(len(misfit))
+        for _ in range(8):  # each factor moves halfway to its best value, given the others
+            pull = misfit @ factors - own * factors
+            factors = (factors + (np.sqrt(pull**2 + 4 * own * freedom) - pull) / (2 * own)) / 2
+        return by_group @ factors / np.sqrt(np.mean(factors**2))

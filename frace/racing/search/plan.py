@@ -5,27 +5,48 @@ from typing import NamedTuple
 
 import numpy as np
 
+from frace.errors import InputError
 from frace.options import Options
 from frace.racing.history import History
 from frace.space import Space
 
+LEAST_BUDGET = 4
 STEPS = 32
 SMALLEST_STEP, LARGEST_STEP = 6, 20_000
-FINAL_SHARE = 0.12
+SMALLEST_EXACT_STEP = 4  # with only one block, a step needs no candidates that link it to the others
+FINAL_SHARE, LARGEST_FINAL = 0.1, 0.2  # of the budget; the larger share where a test needs it
 WIDTH_WITHOUT_BUDGET = 16
-FEW_SLOTS, WIDTH_PER_SLOT = 4, 4
+FEW_SLOTS, WIDTH_PER_SLOT = 4, 3.5
 MOST_AHEAD = 0.25  # the share of a race's runs that may be open when a step is taken
 LAST_MOMENT = 0.02  # the share of a wall time in which nothing more is begun
 
 
+def check_budgets(space: Space, options: Options) -> None:
+    least = max(LEAST_BUDGET, len(space.start))
+    if options.budget is not None and options.budget < least:
+        raise InputError(
+            f"A budget of {options.budget} is too small. This space needs at least {least} runs."
+        )
+    shortest = 0.0 if options.cutoff_digits is None else 10.0**-options.cutoff_digits
+    if options.cutoff and not options.capping:
+        shortest = options.cutoff
+    if options.objective == "time" and options.time_budget and options.time_budget <= shortest:
+        raise InputError(
+            f"A time budget of {options.time_budget:g} is too small: one run may take {shortest:g}."
+        )
+
+
 def default_width(space: Space, options: Options, slots: int) -> int:
     """One step's trials, and beyond a few slots enough more to keep them busy behind a slow run."""
-    step = _step_runs(options.budget) if options.budget else WIDTH_WITHOUT_BUDGET
-    return step + (WIDTH_PER_SLOT * slots if slots > FEW_SLOTS else 0)
+    return _narrowest(options) + (int(WIDTH_PER_SLOT * slots) if slots > FEW_SLOTS else 0)
 
 
-def _step_runs(total: float) -> int:
-    return int(min(max(total / STEPS, SMALLEST_STEP), LARGEST_STEP))
+def _narrowest(options: Options) -> int:
+    return _step_runs(options.budget) if options.budget else WIDTH_WITHOUT_BUDGET
+
+
+def _step_runs(total: float, least: int = SMALLEST_STEP) -> int:
+    return int(min(max(total / STEPS, least), LARGEST_STEP))
 
 
 class _Allowance(NamedTuple):
@@ -37,13 +58,15 @@ class _Allowance(NamedTuple):
 class Plan:
     """A budget in time becomes one in runs at the pace of the latest ones, so it is revised at each step."""
 
-    def __init__(self, options: Options, history: History, width: int) -> None:
+    def __init__(self, options: Options, history: History, width: int, block_limit: float) -> None:
         self._options, self._history, self._open = options, history, history.open()
         allowances = [each for each in (self._runs(), self._effort(), self._clock()) if each]
         left, self.total, self.scarcest = min(allowances)
         self.left = max(int(left), 0)
-        step = _step_runs(self.total)
-        self.ahead = int(min(max(width - step, 0), MOST_AHEAD * self.total))  # trials that a step leaves open
+        step = _step_runs(self.total, SMALLEST_EXACT_STEP if block_limit == 1 else SMALLEST_STEP)
+        self.ahead = int(
+            min(max(width - max(step, _narrowest(options)), 0), MOST_AHEAD * self.total)
+        )  # trials that a step leaves open
         # Early steps are small, since they find out the pace and whether seeds matter.
         step = min(step, max(history.committed, 2 * SMALLEST_STEP))
         self.runs = min(max(step + self.ahead - len(self._open.number), 2), self.left)
@@ -61,7 +84,9 @@ class Plan:
     @property
     def reserve(self) -> int:
         """The runs kept for the final."""
-        return int(max(FINAL_SHARE * self.total, min(2 * self._options.min_runs, 0.18 * self.total), 2))
+        return int(
+            max(FINAL_SHARE * self.total, min(2 * self._options.min_runs, LARGEST_FINAL * self.total), 2)
+        )
 
     def _runs(self) -> _Allowance | None:
         budget = self._options.budget

@@ -22,12 +22,11 @@ from frace.racing.search.draws import Draws
 from frace.racing.search.features import Layout
 from frace.racing.search.final import FINALISTS, Final
 from frace.racing.search.hints import Hints
-from frace.racing.search.plan import Plan, default_width
+from frace.racing.search.plan import Plan, check_budgets, default_width
 from frace.racing.search.proposals import Proposals
 from frace.racing.search.roster import Roster
 from frace.space import Space
 
-LEAST_BUDGET = 4
 FIRST_SHARE = 0.1  # of the budget, for candidates that no model chose
 BATCH, BATCH_PER_PARAMETER, LARGEST_BATCH = 12, 1.5, 48  # the candidates of a step that has several blocks
 CONTENDERS = 4  # the leaders that set the limits, and may have theirs raised
@@ -45,11 +44,7 @@ class Search:
     """A step depends on the history alone. What is kept here only saves time."""
 
     def __init__(self, space: Space, options: Options, lessons: Sequence[Sequence[Lesson]] = ()) -> None:
-        least = max(LEAST_BUDGET, len(space.start))
-        if options.budget is not None and options.budget < least:
-            raise InputError(
-                f"A budget of {options.budget} is too small. This space needs at least {least} runs."
-            )
+        check_budgets(space, options)
         self.space, self.options, self.size, self.layout = space, options, space.size(), Layout(space)
         self.width = options.width or default_width(space, options, 1)
         self.blocks = Blocks(options.seed, options.instances, shuffle=options.shuffle)
@@ -89,7 +84,7 @@ class _Turn:
         self._options, self._history = options, history = search.options, roster.history
         memo = history.last.memo
         self._coverage = coverage = Coverage(options, history, search.blocks, memo.get("seeds_matter"))
-        self._plan = Plan(options, history, search.width)
+        self._plan = Plan(options, history, search.width, coverage.limit)
         self._block: int = memo.get("block", coverage.last_block)  # the last one that the search has used
         self.beliefs = None
         if len(history.observed.trial):
@@ -110,7 +105,7 @@ class _Turn:
             if not trials and not coverage.waiting:
                 return self._last(step, final, leaders)
         step.candidates = list(self._roster.added)
-        step.trials = [each._replace(limit=None) if each.limit == math.inf else each for each in trials]
+        step.trials = [Trial(*each[:2]) if each.limit == math.inf else each for each in trials]
         if trials or coverage.waiting:
             self._screen(step, [*leaders, *coverage.waiting, *(each.candidate for each in trials)])
             count = history.trial_count + len(trials)
@@ -138,28 +133,27 @@ class _Turn:
 
     def _search_trials(self) -> list[Trial]:
         """Some candidates on some blocks, unless it is time for the final."""
-        plan, coverage, history, limit = self._plan, self._coverage, self._history, self._capping.short
-        starting = len(self._search.space.start) if not history.candidates else 0
-        runs = max(min(plan.runs, plan.left - self._reserve()), starting, not history.candidates)
-        if plan.effort_left < math.inf:
-            runs = min(runs, int(plan.effort_left / limit))
+        plan, coverage, limit = self._plan, self._coverage, self._capping.short
+        starting = 0 if self._history.trial_count else len(self._search.space.start) or 1
+        runs = max(min(plan.runs, plan.left - self._reserve()), starting)
         if runs < 1 or (self.beliefs and self._search.size - len(coverage.rejected) < 2):
             return []
-        trials = (
-            self._capping.raised(self._best(CONTENDERS), coverage, plan.progress / 2) if self.beliefs else []
-        )
-        trials = trials[: runs // 2]
+        trials = self._capping.raised(self._best(CONTENDERS), coverage)[: runs // 2]
+        runs -= len(trials)
         if plan.effort_left < math.inf:
             runs = min(runs, int((plan.effort_left - sum(each.limit or 0 for each in trials)) / limit))
-        count, width = self._shape(runs - len(trials), starting)
+        if runs < 1:
+            return trials
+        count, width = self._shape(runs, starting)
+        # An earlier final's blocks are passed over, while there are new ones.
         blocks = coverage.after(
-            max(self._block, coverage.last_block * (coverage.last_block < coverage.limit)), width
+            coverage.last_block if coverage.last_block < coverage.limit else self._block, width
         )
         if chosen := self._choose(count, blocks):
             self._block = blocks[-1]
         rows, columns = np.nonzero(coverage.lacking(chosen, blocks))
         cells = np.array(chosen, int)[columns].tolist(), np.array(blocks)[rows].tolist()
-        return trials + list(map(Trial, *cells, [limit] * len(rows)))
+        return trials + list(map(Trial, *cells, [limit if limit < math.inf else None] * len(rows)))
 
     def _reserve(self) -> int:
         """Less than the plan's where the leaders lack only a few of the blocks that exist."""
@@ -189,18 +183,22 @@ class _Turn:
         search, coverage = self._search, self._coverage
         draws = Draws(self._options.seed, self._history.trial_count)
         proposals = Proposals(self._roster, coverage, search.layout, draws, search.size)
-        if self.beliefs and not self._is_early():
-            return proposals.promising(self.beliefs, count, blocks, search.hints.points)
-        # The best so far link the steps' scores, and show whether seeds matter.
-        again = coverage.unfinished(self._best(min(3, count // 4)), blocks)
-        chosen = again + proposals.first(count - len(again), search.hints.points)
-        if not chosen and not self._history.candidates:
+        untried = coverage.never_run[:count]  # entered by another search
+        count -= len(untried)
+        if self._is_early():
+            # The best so far link the steps' scores, and show whether seeds matter.
+            again = coverage.unfinished(self._best(min(3, count // 4)), blocks)
+            if new := proposals.first(count - len(again), search.hints.points):
+                return untried + again + new
+        if self.beliefs and count:
+            return list(
+                dict.fromkeys(untried + proposals.promising(self.beliefs, count, blocks, search.hints.points))
+            )
+        if not self._history.candidates:
             raise InputError(
                 "No allowed candidate was found. Forbid fewer combinations, or give one to start with."
             )
-        if self.beliefs and len(chosen) == len(again):
-            return proposals.promising(self.beliefs, count, blocks, search.hints.points)
-        return chosen
+        return untried
 
     def _screen(self, step: Step, staying: list[int]) -> None:
         """Make those the survivors, of the candidates that there were. One that had left comes back."""
@@ -211,10 +209,8 @@ class _Turn:
         judged.sort(key=lambda each: estimates.get(each, unknown))
         step.leaders = [each for each in judged if each in kept]
         if leaving := [each for each in judged if each not in kept]:
-            blocks, scores = (
-                range(1, self._coverage.last_block + 1),
-                [estimates.get(each, unknown) for each in judged],
-            )
+            blocks = range(1, max(self._coverage.last_block, 1) + 1)
+            scores = [estimates.get(each, unknown) for each in judged]
             step.comparisons.append(Comparison("screening", blocks, judged[0], judged, scores, leaving))
 
     def _stop_reason(self) -> str:

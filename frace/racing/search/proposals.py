@@ -11,12 +11,14 @@ from frace.racing.search.breeding import breed
 from frace.racing.search.coverage import Coverage
 from frace.racing.search.draws import Draws
 from frace.racing.search.features import Layout
+from frace.racing.search.refinement import refined, region_bests
 from frace.racing.search.roster import Roster
 
 PARENTS = 16
 BROOD = 60
-OPTIMISM = 4  # in standard deviations
+OPTIMISM = 4.5  # in standard deviations
 MOST_MODELLED = 64  # of a step's candidates; any more are bred without asking the model
+MOST_REFINED = 400
 MOST_LISTED = 100_000
 MOST_DRAWN = 250_000  # values, in one attempt
 
@@ -31,7 +33,7 @@ class Proposals:
     def first(self, count: int, hinted: Floats) -> list[int]:
         """Before there is a model: what earlier races found, the default's neighbours, and an even sample."""
         roster, space = self._roster, self._space
-        chosen = [roster.enter(each) for each in space.start if not roster.number(each)]
+        chosen = roster.enter_new(space.start, count)
         if len(hinted):
             filled = np.where(np.isnan(hinted), self._draws.uniform(*hinted.shape), hinted)
             chosen += roster.enter_new(space.decode(filled), (count - len(chosen)) // 3)
@@ -45,15 +47,32 @@ class Proposals:
         roster, chosen = self._roster, []
         if parents := list(islice(beliefs.estimates, PARENTS)):
             points = roster.points(parents)
+            if beliefs.exact:
+                chosen = self._refined(beliefs, count // 2)
             pool = self._eligible(
                 [*roster.settings(parents), *self._offspring(beliefs, points, hinted)], blocks
             )
             if pool:
-                picks = self._picks(beliefs, pool, min(count, len(pool), MOST_MODELLED), len(blocks))
-                chosen = [roster.enter(each) for each in picks]
+                picks = self._picks(
+                    beliefs, pool, min(count - len(chosen), len(pool), MOST_MODELLED), len(blocks)
+                )
+                chosen += [roster.enter(each) for each in picks]
             if len(chosen) < count:
                 chosen += roster.enter_new(self._children((points, 2 * count)), count - len(chosen))
         return chosen + self._untried(count - len(chosen))
+
+    def _refined(self, beliefs: Beliefs, count: int) -> list[int]:
+        """Most around the best candidate, and the others around the best of another region."""
+        numbers = list(islice(beliefs.estimates, MOST_REFINED))
+        points = self._roster.points(numbers)
+        costs = np.expm1([beliefs.estimates[each] for each in numbers])
+        bests, elsewhere = region_bests(points[: len(points) // 2]), (count + 1) // 3
+        other = bests[1 + int(self._draws.uniform(1)[0] * (len(bests) - 1))] if len(bests) > 1 else 0
+        units = [
+            refined(points, costs, best, self._layout.levels > 0, share, self._draws)
+            for best, share in [(0, count - elsewhere), (other, elsewhere)]
+        ]
+        return self._roster.enter_new(self._space.decode(np.vstack(units)), count)
 
     def _untried(self, count: int) -> list[int]:
         """`count` new candidates without regard to any result, or all that can still be found."""
@@ -108,7 +127,7 @@ class Proposals:
     def _eligible(self, candidates: list[Candidate], blocks: list[int]) -> list[Candidate]:
         distinct = list({frozenset(each.items()): each for each in candidates}.values())
         numbers = list(map(self._roster.number, distinct))
-        known = [number for number in numbers if number]
+        known = [number for number in numbers if 0 < number <= len(self._roster.history.candidates)]
         allowed = {0, *self._coverage.unfinished(known, blocks)} - self._coverage.rejected
         return [each for each, number in zip(distinct, numbers, strict=True) if number in allowed]
 
@@ -133,6 +152,7 @@ class Proposals:
             if turn >= len(waiting):
                 chosen.append(pick := int((means - OPTIMISM * np.sqrt(variances)).round(6).argmin()))
             doubt = np.sqrt(variances[pick] + beliefs.model.noise / blocks)
-            explained[turn] = (covariance[pick] - explained[:, pick] @ explained) / doubt
+            shared, most = (covariance[pick] - explained[:, pick] @ explained) / doubt, np.sqrt(variances)
+            explained[turn] = shared.clip(-most, most)  # without noise, rounding errors would grow
             variances -= explained[turn] ** 2
         return [pool[position] for position in chosen]
