@@ -3,6 +3,7 @@
 Blocks on which the same candidates ran form a group, and each of those candidates has one score in it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from frace.racing.search.coverage import Coverage
 
 MOST_READ = 8_000  # observations: a fifth of the race's, if that is more
 FAILURE = 2  # a failed run is this many times as far behind as its block's worst other one
-EFFORT_POWER = 0.5  # between the logarithm, which is blind to timeouts, and the mean, which is all luck
+FEW_RUNS = 300
 
 
 class Evidence(NamedTuple):
@@ -64,7 +65,9 @@ def read(options: Options, history: History, coverage: Coverage) -> Evidence:
     rows, blocks = rows[last], blocks[last]
     candidates, costs = observed.candidate[rows], observed.cost[rows]
     if options.objective == "time":
-        values = expected_efforts(options, costs, observed.having("capped")[rows], EFFORT_POWER)
+        values = expected_efforts(options, costs, observed.having("capped")[rows], _power(len(rows)))
+    elif options.objective == "rank" and coverage.limit > 1 and not (costs <= 0).any():
+        values = _gaps(np.log(costs), blocks)  # the noise in positive costs tends to grow with them
     else:
         values = _gaps(costs, blocks)
     if options.objective == "rank":
@@ -83,6 +86,11 @@ def read(options: Options, history: History, coverage: Coverage) -> Evidence:
     if options.objective == "mean":
         scores = _softened(_gaps(scores, groups[first]), np.zeros(len(first), int))
     return Evidence(candidates[first], scores, groups[first], counts, latest, scatter)
+
+
+def _power(runs: int) -> float:
+    """A mean of few efforts is mostly luck, so their square roots count. From ten times as many, they do."""
+    return round(min(max(0.5 + 0.5 * math.log10(runs / FEW_RUNS), 0.5), 1), 2)
 
 
 def _means(labels: Ints, values: Floats) -> Floats:
