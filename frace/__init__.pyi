@@ -1,3 +1,4 @@
+from .api.ablation import ablate as ablate
 from .api.asking import Race as Race
 from .api.asking import open_race as open_race
 from .api.auditing import audit as audit
@@ -16,6 +17,8 @@ from .errors import RunFailedError as RunFailedError
 from .mining import mine as mine
 from .racing.verdicts import Verdict as Verdict
 from .reports import report as report
+from .results.ablation import Ablation as Ablation
+from .results.ablation import ablation as ablation
 from .results.auditing import Audit as Audit
 from .results.comparing import compare as compare
 from .results.explanation import why as why

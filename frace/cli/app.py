@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from frace.cli import (
+    ablate,
     ask,
     compare,
     mine,
@@ -51,6 +52,7 @@ COMMANDS: list[Callable] = [
     queries.audit,
     queries.delete,
     validate.validate,
+    ablate.ablate,
     compare.compare,
     report.report,
     study.study,

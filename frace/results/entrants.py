@@ -60,10 +60,12 @@ class Entrant:
     def shared_with(self, other: "Entrant") -> list[Pairing]:
         return [block for block in self.runs if block in other.runs]
 
-    def against(self, other: "Entrant", blank: Verdict, *, exact: bool = False) -> Verdict:
-        """For runs that had no part in choosing either."""
+    def against(self, other: "Entrant", blank: Verdict, chances: int = 1, *, exact: bool = False) -> Verdict:
+        """On the blocks of both. See `judged`."""
         shared = self.shared_with(other)
-        return judged(blank, self._bounded(shared), other._bounded(shared), self.race.options, exact=exact)
+        return judged(
+            blank, self._bounded(shared), other._bounded(shared), self.race.options, chances, exact=exact
+        )
 
     def score(self, other: "Entrant") -> tuple[int, int]:
         """The shared blocks that it won, and that it lost."""
@@ -121,12 +123,23 @@ def is_capped(run: Record) -> bool:
 
 
 def validations(race: StoredRace) -> list[StoredRace]:
-    """The races of one candidate that hold its fresh runs. Runs on an instance raced since are not fresh."""
-    found = [child for child in race.children() if not child.name.startswith(f"{race.name}/{ABLATION}/")]
-    if not (found and race.options.deterministic) or race.options.test_instances:
-        return found
-    unseen = set(map(instance_key, fresh_instances(race, race.options.instances)))
-    return [child for child in found if unseen.issuperset(map(instance_key, child.options.instances))]
+    """The races of one candidate that hold its fresh runs."""
+    return [child for child in _validations(race) if _is_still_fresh(child, race)]
+
+
+def outdated(race: StoredRace) -> list[StoredRace]:
+    """The validations of a deterministic race that has since been extended to their instances."""
+    return [child for child in _validations(race) if not _is_still_fresh(child, race)]
+
+
+def _validations(race: StoredRace) -> list[StoredRace]:
+    return [child for child in race.children() if not child.name.startswith(f"{race.name}/{ABLATION}/")]
+
+
+def _is_still_fresh(validation: StoredRace, race: StoredRace) -> bool:
+    if race.options.test_instances or not race.options.deterministic:
+        return True
+    return len(validation.options.instances) == len(fresh_instances(race, race.options.instances))
 
 
 def fresh_instances(race: StoredRace, instances: list[Any]) -> list[Any]:
