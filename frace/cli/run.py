@@ -5,9 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import frace
+from frace.cli.ending import Validate, conclude
 from frace.cli.options import (
     Accept,
     Budget,
@@ -43,26 +44,24 @@ RUNNING = ("name", "db", "scheduler", "accept_changed_target")
 
 
 def start(
-    target: Any, space: Any, shared: RaceOptions, options: Mapping[str, Any] | None = None
+    target: Any,
+    space: Any,
+    shared: RaceOptions,
+    options: Mapping[str, Any] | None = None,
+    validate: bool = False,
 ) -> "Result | None":
     """Race, or with --check try one run. The command line's options override `options`."""
     given = keywords(shared, options)
     if given.pop("check"):
         say(frace.check(target, space, **{key: value for key, value in given.items() if key not in RUNNING}))
         return None
-    return conclude(frace.race(target, space, progress=True, **given))
+    result = frace.race(target, space, progress=True, **given)
+    return conclude(result, validate, {"jobs": shared.jobs, "scheduler": shared.scheduler})
 
 
 def keywords(shared: RaceOptions, options: Mapping[str, Any] | None) -> dict[str, Any]:
     given = {**(options or {}), **{key: value for key, value in asdict(shared).items() if value is not None}}
     return given | {"start": [parse_candidate(each) for each in shared.start or []]}
-
-
-def conclude(result: "Result") -> "Result":
-    say(result)
-    if result.survivors and not result.has_winner:
-        raise Exit(1)
-    return result
 
 
 def parse_candidate(text: str) -> dict[str, Any]:
@@ -83,12 +82,14 @@ def chosen_space(param: list[str] | None, space: Path | None) -> Any:
 
 
 @with_race_options
-def file(shared: RaceOptions, path: Annotated[Path, Argument(help="A race.toml.")]) -> None:
+def file(
+    shared: RaceOptions, path: Annotated[Path, Argument(help="A race.toml.")], validate: Validate = True
+) -> None:
     """Race what a TOML file describes."""
     from frace.files.racefile import read_race_file
 
     setup = read_race_file(path)
-    start(setup.target, setup.space, shared, setup.options)
+    start(setup.target, setup.space, shared, setup.options, validate)
 
 
 @with_race_options
@@ -144,7 +145,9 @@ def resume(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     accept_changed_target: Accept = False,
+    validate: Validate = True,
     db: Db = None,
 ) -> None:
     """Go on with a race, or extend a finished one."""
-    conclude(frace.resume(progress=True, **locals()))
+    options = {key: value for key, value in locals().items() if key != "validate"}
+    conclude(frace.resume(progress=True, **options), validate, {"jobs": jobs, "scheduler": scheduler})

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import frace
+from frace.cli.ending import Validate
 from frace.cli.options import RaceOptions, with_race_options
 from frace.cli.run import start
 from frace.cli.values import parse_space
@@ -44,6 +45,7 @@ def aos(
     u_star: Annotated[float | None, Option(help="The road's first bonus on a level (1.0).")] = None,
     u: Annotated[float | None, Option(help="The road's further bonuses (0.3).")] = None,
     part: Annotated[str | None, Option(help="The road's PART: holland (the default) or printed.")] = None,
+    validate: Validate = True,
 ) -> None:
     """Race the settings of one adaptive operator selection combo, or of several."""
     given = {key: value for key, value in locals().items() if value is not None and key not in NO_SETTINGS}
@@ -58,4 +60,4 @@ def aos(
         given[name] = size[0]
     target = frace.AosTarget(**given)
     samples = any(getattr(shared, budget) is not None for budget in BUDGETS)
-    start(target, target.space(values, ranges=samples), shared)
+    start(target, target.space(values, ranges=samples), shared, validate=validate)

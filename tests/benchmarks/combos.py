@@ -22,7 +22,10 @@ def passes(problem, seed, fresh_runs, running):
     target = frace.AosTarget(problem, "all", "all")
     options = {"objective": "time", "time_budget": generations * SHARE, "seed": seed}
     result = frace.tune(target, target.space(ranges=True), **options, **running)
-    spent = sum(run["cutoff"] if run["cost"] is None else run["cost"] for run in frace.runs(result.name, db=running["db"]))
+    spent = sum(
+        run["cutoff"] if run["cost"] is None else run["cost"]
+        for run in frace.runs(result.name, db=running["db"])
+    )
     [fresh] = frace.validate(result.name, runs=fresh_runs, baselines=False, **running)
     setting = ", ".join(
         f"{name} {value:.3g}" if not isinstance(value, str) else value
