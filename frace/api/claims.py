@@ -135,13 +135,13 @@ class Claimant:
         detail: Record = {"differences": change.differences}
         if self._accepts and change.costs_hold:
             for child in race.children():
-                _set_aside(child)
+                set_aside(child)
             earlier = {"fingerprint": self._wanted.fingerprint, "earlier_runs": race.heads["runs"].rows}
             claim.events = {"target": self._whereabouts() | detail | earlier}
             return claim
         if not may_start_anew:
             raise self._refusal(race, change)
-        detail["earlier_race"] = kept = _set_aside(race)
+        detail["earlier_race"] = kept = set_aside(race)
         log.warning(
             "The stored costs of %r no longer hold, so it starts anew. They are kept as %r.", race.name, kept
         )
@@ -216,7 +216,7 @@ def versions() -> dict[str, str]:
     }
 
 
-def _set_aside(race: StoredRace) -> str:
+def set_aside(race: StoredRace) -> str:
     writer.set_aside(race.database, race.id, name := name_aside(race), " (before a change)")
     return name
 

@@ -3,7 +3,6 @@
 from contextlib import ExitStack
 from typing import Any
 
-from frace.api.changes import changed_options, target_differences
 from frace.api.recall import forget, remembered_space
 from frace.api.request import AnySpace, request
 from frace.api.running import Running
@@ -77,20 +76,10 @@ def register(
     **options: Any,
 ) -> str:
     """Store a race without running it, for `resume` to run on about `jobs` workers. Returns its name."""
-    wanted = request(target, space, name, options)
-    with opened(db, create=True) as database:
-        try:
-            with Running(db, jobs).claimed(database, wanted) as claim:
-                claim.record()
-                stored, changes = claim.race, claim.changes
-        except locks.RunningError as running:
-            stored = find(database, running.name)
-            if target_differences(wanted, stored):
-                raise
-            changes = changed_options(wanted, stored)
+    name, changes = Running(db, jobs).store(request(target, space, name, options))
     if changes:
-        raise InputError(f"The race {stored.name!r} exists. Resume it to change {' and '.join(changes)}.")
-    return stored.name
+        raise InputError(f"The race {name!r} exists. Resume it to change {' and '.join(changes)}.")
+    return name
 
 
 def load(name: str, *, db: Location = None) -> Result:

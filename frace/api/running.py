@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from frace.api.changes import asked_changes
+from frace.api.changes import asked_changes, changed_options, target_differences
 from frace.api.claims import Claim, Claimant, OnChange
 from frace.api.recall import NoTargetError, recall
 from frace.api.request import Request
@@ -22,7 +22,7 @@ from frace.targets.absent import NoTarget
 from frace.targets.function import AnyTarget
 from frace.workers import Workers
 from frace.workers.start import start
-from frace_storage import Database
+from frace_storage import Database, locks
 from frace_storage.location import Location
 from frace_storage.queries import Record
 
@@ -65,6 +65,19 @@ class Running:
                 _say_finished(race)
                 return race.name
         return self.launch(replace(wanted, asked=changes))
+
+    def store(self, wanted: Request) -> tuple[str, Record]:
+        """Store a race, or find it, without running it. Returns its name, and the limits that are raised."""
+        with opened(self.db, create=True) as database:
+            try:
+                with self.claimed(database, wanted) as claim:
+                    claim.record()
+                    return claim.race.name, claim.changes
+            except locks.RunningError as running:
+                race = find(database, running.name)
+                if target_differences(wanted, race):
+                    raise
+                return race.name, changed_options(wanted, race)
 
     def confirmed(self, race: StoredRace, target: AnyTarget | None) -> Request:
         """What a race stands for, once it is sure that its problem is still the same."""

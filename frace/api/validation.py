@@ -5,7 +5,7 @@ Each is stored as a race of one candidate under its parent, so it resumes and is
 
 from typing import Any
 
-from frace.api.claims import _set_aside as set_aside
+from frace.api.claims import set_aside
 from frace.api.fresh import FreshRuns, finished_race
 from frace.api.running import Running
 from frace.errors import InputError

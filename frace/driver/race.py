@@ -54,9 +54,8 @@ class OpenRace:
         self.history, self._arguments, self._objective = replay.history, arguments, stored.objective
         self.definition, changes = amended(definition, self.history, changes)
         self.standings: Standings | None = None
-        self.give_up: Callable[[], bool] = lambda: (
-            False
-        )  # on waiting for a database that another program holds
+        # Whether to stop waiting for a database that another program holds.
+        self.give_up: Callable[[], bool] = lambda: False
         space, options = self.definition.space, self.definition.options
         options = options.model_copy(update={"width": options.width or default_width(space, options)})
         lessons = [[Lesson(*each) for each in race] for race in stored.latest("lessons", [])]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import bdtr, ndtr, ndtri, stdtrit
 
 from frace.racing.records import Floats
-from frace.racing.statistics import EXACT_BELOW, _signed_rank_cdf, means, ranks
+from frace.racing.statistics import EXACT_BELOW, means, ranks, signed_rank_cdf
 
 MOST_VALUES = 1000  # a larger sample is stood in for by its quantiles, since shifts take every pair
 HALVINGS = 24
@@ -60,7 +60,7 @@ def paired_shift(first: Floats, second: Floats, confidence: float) -> Estimate:
     halves = _thinned(minus(first, second)) / 2
     averages = minus(halves[:, None], -halves)[np.triu_indices(len(halves))]
     if n < EXACT_BELOW:
-        return _middle(averages, pairs, int((_signed_rank_cdf(n) <= (1 - confidence) / 2).sum()) - 1)
+        return _middle(averages, pairs, int((signed_rank_cdf(n) <= (1 - confidence) / 2).sum()) - 1)
     return _middle(averages, pairs, _outside(pairs, pairs * (2 * n + 1) / 12, confidence))
 
 

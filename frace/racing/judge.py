@@ -26,12 +26,12 @@ class Judge:
         """The test that belongs to the race's objective."""
         table = self._filled(history, candidates, blocks)
         if not self._by_rank:
-            verdict = statistics.paired_t(*self._costs(history), self._confidence)
+            decision = statistics.paired_t(*self._costs(history), self._confidence)
         elif len(candidates) == 2:
-            verdict = statistics.wilcoxon(self._costs(history)[0], self._confidence)
+            decision = statistics.wilcoxon(self._costs(history)[0], self._confidence)
         else:
-            verdict = statistics.friedman(*table.rank_sums(history), len(blocks), self._confidence)
-        return _comparison(verdict, candidates, blocks)
+            decision = statistics.friedman(*table.rank_sums(history), len(blocks), self._confidence)
+        return _comparison(decision, candidates, blocks)
 
     def outrun(
         self, history: History, candidates: Sequence[int], blocks: Sequence[int], factor: float
@@ -97,17 +97,19 @@ class _Table:
         return self._sums, self._squares
 
 
-def _comparison(verdict: statistics.Verdict, candidates: Sequence[int], blocks: Sequence[int]) -> Comparison:
+def _comparison(
+    decision: statistics.Decision, candidates: Sequence[int], blocks: Sequence[int]
+) -> Comparison:
     numbers = np.asarray(candidates)
     return Comparison(
-        test=verdict.test,
+        test=decision.test,
         blocks=blocks,
-        best=int(numbers[verdict.best]),
+        best=int(numbers[decision.best]),
         candidates=numbers.tolist(),
-        scores=verdict.scores.tolist(),
-        eliminated=numbers[verdict.leaving].tolist(),
-        statistic=verdict.statistic,
-        p_value=verdict.p_value,
-        critical_difference=verdict.critical_difference,
-        margins=None if verdict.margins is None else verdict.margins.tolist(),
+        scores=decision.scores.tolist(),
+        eliminated=numbers[decision.leaving].tolist(),
+        statistic=decision.statistic,
+        p_value=decision.p_value,
+        critical_difference=decision.critical_difference,
+        margins=None if decision.margins is None else decision.margins.tolist(),
     )

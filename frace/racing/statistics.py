@@ -17,7 +17,7 @@ from frace.racing.records import Floats
 EXACT_BELOW = 50
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     test: str
     best: int
     leaving: NDArray[np.bool_]
@@ -42,7 +42,7 @@ def ranks(costs: Floats) -> Floats:
     return result
 
 
-def compare(costs: Floats, confidence: float) -> Verdict:
+def compare(costs: Floats, confidence: float) -> Decision:
     """Friedman's test for three or more candidates, the signed-rank test for two."""
     if costs.shape[1] == 2:
         return wilcoxon(costs, confidence)
@@ -50,28 +50,28 @@ def compare(costs: Floats, confidence: float) -> Verdict:
     return friedman(ranked.sum(axis=0), float(np.square(ranked).sum()), len(costs), confidence)
 
 
-def friedman(rank_sums: Floats, squared_ranks: float, blocks: int, confidence: float) -> Verdict:
+def friedman(rank_sums: Floats, squared_ranks: float, blocks: int, confidence: float) -> Decision:
     """Friedman's test with tie correction, then Conover's comparison with the best."""
     n, k, alpha = blocks, len(rank_sums), 1 - confidence
     best = int(rank_sums.argmin())
     nobody = np.zeros(k, dtype=bool)
     spread = squared_ranks - n * k * (k + 1) ** 2 / 4
     if spread <= 0:
-        return Verdict("friedman", best, nobody, rank_sums, None, None, None)
+        return Decision("friedman", best, nobody, rank_sums, None, None, None)
     between = float(np.square(rank_sums - n * (k + 1) / 2).sum())
     statistic = (k - 1) * between / spread
     p_value = float(chdtrc(k - 1, statistic))
     if not p_value < alpha:
-        return Verdict("friedman", best, nobody, rank_sums, statistic, p_value, None)
+        return Decision("friedman", best, nobody, rank_sums, statistic, p_value, None)
     freedom = (n - 1) * (k - 1)
     # n·spread − between is Conover's n·A − ΣR², from smaller terms.
     residual = max(n * spread - between, 0.0)
     critical = float(stdtrit(freedom, 1 - alpha / 2)) * math.sqrt(2 * residual / freedom)
     leaving = rank_sums - rank_sums[best] > critical
-    return Verdict("friedman", best, leaving, rank_sums, statistic, p_value, critical)
+    return Decision("friedman", best, leaving, rank_sums, statistic, p_value, critical)
 
 
-def wilcoxon(costs: Floats, confidence: float) -> Verdict:
+def wilcoxon(costs: Floats, confidence: float) -> Decision:
     """The two-sided signed-rank test. The pseudo-median of the differences says which is better."""
     first, second = costs.T
     lead = (np.count_nonzero(first > second) - np.count_nonzero(first < second)) / 2
@@ -79,11 +79,11 @@ def wilcoxon(costs: Floats, confidence: float) -> Verdict:
     leaving = np.zeros(2, dtype=bool)
     nonzero = differences(first, second)[first != second]
     if not len(nonzero):
-        return Verdict("wilcoxon", 0, leaving, rank_sums, None, None, None)
+        return Decision("wilcoxon", 0, leaving, rank_sums, None, None, None)
     statistic, p_value = _signed_rank(nonzero, had_zeros=len(nonzero) < len(costs))
     best = int(_pseudo_median_is_positive(nonzero))
     leaving[1 - best] = p_value < 1 - confidence
-    return Verdict("wilcoxon", best, leaving, rank_sums, statistic, p_value, None)
+    return Decision("wilcoxon", best, leaving, rank_sums, statistic, p_value, None)
 
 
 def means(costs: Floats) -> Floats:
@@ -93,7 +93,7 @@ def means(costs: Floats) -> Floats:
     return np.where(np.isnan(found), np.inf, found)
 
 
-def paired_t(costs: Floats, capped: NDArray[np.bool_], confidence: float) -> Verdict:
+def paired_t(costs: Floats, capped: NDArray[np.bool_], confidence: float) -> Decision:
     """Student's two-sided paired test of each candidate against the one with the best mean.
 
     A capped run counts at its limit, which can only flatter its candidate. So such a one is never the best.
@@ -106,14 +106,14 @@ def paired_t(costs: Floats, capped: NDArray[np.bool_], confidence: float) -> Ver
     with np.errstate(over="ignore"):
         margins = float(stdtrit(max(n - 1, 1), (1 + confidence) / 2)) * spread / math.sqrt(n) * scale
     leaving = exact[best] & (means(gaps) > margins) & (scores > scores[best])
-    return Verdict("t-test", best, leaving, scores, None, None, None, margins)
+    return Decision("t-test", best, leaving, scores, None, None, None, margins)
 
 
-def outrun(costs: Floats, capped: NDArray[np.bool_], factor: float) -> Verdict:
+def outrun(costs: Floats, capped: NDArray[np.bool_], factor: float) -> Decision:
     """No significance test: who has already needed more than `factor` times the first one's effort."""
     scores = means(costs)
     leaving = (scores > max(factor, 1.0) * scores[0]) & ~capped[:, 0].any()
-    return Verdict("outrun", 0, leaving, scores, factor, None, None)
+    return Decision("outrun", 0, leaving, scores, factor, None, None)
 
 
 def differences(first: Floats, second: Floats) -> Floats:
@@ -133,13 +133,13 @@ def _signed_rank(nonzero: Floats, *, had_zeros: bool) -> tuple[float, float]:
     variance = float(np.square(ranked).sum()) / 4
     if m < EXACT_BELOW and not had_zeros and 24 * variance == m * (m + 1) * (2 * m + 1):
         tail = int(min(statistic, m * (m + 1) / 2 - statistic))
-        return statistic, min(1.0, 2 * float(_signed_rank_cdf(m)[tail]))
+        return statistic, min(1.0, 2 * float(signed_rank_cdf(m)[tail]))
     distance = max(abs(statistic - m * (m + 1) / 4) - 0.5, 0.0)
     return statistic, 2 * float(ndtr(-distance / math.sqrt(variance)))
 
 
 @cache
-def _signed_rank_cdf(m: int) -> Floats:
+def signed_rank_cdf(m: int) -> Floats:
     ways = np.zeros(m * (m + 1) // 2 + 1)
     ways[0] = 1
     for rank in range(1, m + 1):

@@ -10,6 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from frace.errors import InputError
+from frace.racing.findings import findings, findings_hold
 from frace.racing.judge import RANK_TESTS, Judge
 from frace.racing.records import Step
 from frace.racing.standings import Placing, summarise
@@ -180,6 +181,9 @@ class _Auditor:
             if key != "runs_left" and not agree(value, stored := getattr(self.race.summary, key)):
                 yield f"The summary has {key} {stored}, but the runs give {value}."
                 return
+        claims = findings(self._history, self.race.options, placings[0], self.race.definition.space)
+        if not findings_hold(self.race.summary.findings, claims):
+            yield "The summary's findings are not what the runs give."
         if len(placings) != len(self._placings):
             yield "The standings do not list every candidate once."
         for expected, found in zip(sorted(placings), self._placings, strict=False):
