@@ -193,11 +193,13 @@ def test_a_huge_budget_begins_with_small_steps():
     assert tune(SPACES[0], noisy, budget=10**9, steps=3).trial_count < 200
 
 
-def test_a_noisy_race_ends_with_a_test_of_the_winner_and_the_default():
-    race = tune(SPACES[1], noisy, budget=200)
+@pytest.mark.parametrize("options", [{}, {"max_runs": 20}, {"width": 30}])
+def test_a_noisy_race_ends_with_a_test_of_the_winner_and_the_default(options):
+    race = tune(SPACES[1], noisy, budget=200, **options)
     last = race.comparisons[-1]
     assert bowl(winner(race)) < 0.03
     assert last.test != "screening" and len(last.blocks) >= 11
+    assert race.committed > 195
     assert {1, race.leaders[0]} <= set(last.candidates)
 
 

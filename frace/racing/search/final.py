@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from itertools import islice
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,37 +16,51 @@ from frace.racing.search.capping import Capping
 from frace.racing.search.coverage import Coverage
 from frace.racing.search.plan import Plan
 
-FINALISTS = 8
+FINALISTS, CONSIDERED = 8, 64
 # The model's lead, in standard deviations, that displaces the default: if the final agrees, and if not.
 LEAD_WITH_TEST, LEAD_AGAINST_TEST = 1.25, 2.5
 
 
-class Final:
-    """Its blocks are those that follow block `start`, which played no part in choosing the finalists."""
+class Position(NamedTuple):
+    """Where a race is among its blocks. The final's blocks played no part in choosing the finalists."""
 
+    searched: int  # the block that the search used last
+    final_blocks: int = 0  # how many of the following ones the final has begun
+
+
+class Final:
     def __init__(
-        self, options: Options, history: History, coverage: Coverage, beliefs: Beliefs, plan: Plan, start: int
+        self,
+        options: Options,
+        history: History,
+        coverage: Coverage,
+        beliefs: Beliefs,
+        plan: Plan,
+        position: Position,
     ) -> None:
         self._options, self._history, self._coverage = options, history, coverage
-        self._beliefs, self._plan, self._start = beliefs, plan, start
-        self._blocks = coverage.after(start, max(coverage.last_block - start, 0))
-        if coverage.last_block >= coverage.limit:
-            self._blocks = coverage.after(start, coverage.limit)
+        self._beliefs, self._plan, self.position = beliefs, plan, position
+        self._blocks = coverage.after(*position)
 
     def finalists(self, default: list[int]) -> list[int]:
         """Fewer as the budget runs out. A newcomer must be able to make up the blocks that it has missed."""
-        plan, ranking = self._plan, list(islice(self._beliefs.estimates, 8 * FINALISTS))
-        missed = self._coverage.lacking(ranking, self._blocks).sum(axis=0)
-        able = np.array(ranking)[missed <= missed.min() + plan.left // 3].tolist()
-        most = min(plan.reserve // self._options.min_runs, FINALISTS)
+        plan, min_runs, estimates = self._plan, self._options.min_runs, self._beliefs.estimates
+        most = min(plan.reserve // min_runs, FINALISTS)
         count = max(round(most * min(0.4 + plan.left / plan.reserve, 1)), 2)
         if self._beliefs.exact:
             count = FINALISTS
-        return list(
-            dict.fromkeys(
-                [*able[: count - bool(default and 1 not in able[:count])], *self._proven(), *default]
-            )
-        )
+        ranking = [
+            each for at, each in enumerate(estimates) if at < CONSIDERED or each in self._history.survivors
+        ]
+        missed = self._coverage.lacking(ranking, self._blocks).sum(axis=0)
+        least = missed[~np.isin(ranking, default)].min(initial=len(self._blocks))
+        needed = count * max(min_runs - len(self._blocks), 0)  # for a test
+        # Trials that were given up may have left a block incomplete.
+        spare = max(min(plan.left // 3, plan.left - needed), bool(self._history.withdrawn))
+        able = list(compress(ranking, missed <= least + spare))
+        if default and 1 not in able[:count]:
+            count -= 1
+        return list(dict.fromkeys([*able[:count], *self._proven(), *default]))
 
     def _proven(self) -> list[int]:
         """The candidate with the best mean, of those that have finished every block that there is."""
@@ -64,19 +79,20 @@ class Final:
         runs = min(max(plan.runs, count), plan.left)
         limit = capping.final(max(runs, 1))
         # Short limits could cost the leader its mean, so they are a last resort.
-        if not self._shared(finalists) or len(capping.capped(finalists[:1], self._coverage)) > runs:
+        if not self._blocks or len(capping.capped(finalists[:1], self._coverage)) > runs:
             limit = min(limit, capping.affordable(count))
         affordable = min(plan.left, plan.effort_left / limit if plan.effort_left < math.inf else math.inf)
         trials = self._uncapped(finalists, capping, limit, affordable)
         most = self._options.min_runs if count == 1 else len(self._blocks) + runs // count + 1
-        blocks = self._coverage.after(self._start, most)
-        for block, lacking in zip(blocks, self._coverage.lacking(finalists, blocks).tolist(), strict=True):
-            added = [
-                Trial(each, block, limit) for each, lacks in zip(finalists, lacking, strict=True) if lacks
-            ]
+        if count > 1 and self._coverage.last_block >= self._coverage.limit:
+            most = self._coverage.last_block  # they may have had any of them
+        blocks = self._coverage.after(self.position.searched, most)
+        for begun, lacking in enumerate(self._coverage.lacking(finalists, blocks), 1):
+            added = [Trial(each, blocks[begun - 1], limit) for each in compress(finalists, lacking)]
             if len(trials) >= runs or len(trials) + len(added) > affordable:
                 break
             trials += added
+            self.position = self.position._replace(final_blocks=max(begun, len(self._blocks)))
         return trials
 
     def _uncapped(
@@ -92,8 +108,9 @@ class Final:
 
     def test(self, finalists: list[int], judge: Judge) -> Comparison | None:
         """On too few blocks it eliminates nobody, and only reports."""
-        everything = list(range(1, self._coverage.last_block + 1))
-        blocks = self._shared(finalists) or self._shared(finalists, everything)
+        coverage, blocks = self._coverage, self._shared(finalists, self._blocks)
+        if not blocks or coverage.last_block >= coverage.limit:
+            blocks = self._shared(finalists, list(range(1, coverage.last_block + 1)))
         if len(finalists) < 2 or not blocks:
             return None
         made = judge.test(self._history, finalists, sorted(blocks))
@@ -119,6 +136,5 @@ class Final:
         capped = self._history.observed.having("capped")[rows].any()
         return coverage.seeds_matter is False and len(made.blocks) >= coverage.limit and not capped
 
-    def _shared(self, finalists: list[int], blocks: list[int] | None = None) -> list[int]:
-        blocks = self._blocks if blocks is None else blocks
+    def _shared(self, finalists: list[int], blocks: list[int]) -> list[int]:
         return np.array(blocks, int)[~self._coverage.lacking(finalists, blocks).any(axis=1)].tolist()

@@ -20,7 +20,7 @@ from frace.racing.search.capping import Capping
 from frace.racing.search.coverage import Coverage
 from frace.racing.search.draws import Draws
 from frace.racing.search.features import Layout
-from frace.racing.search.final import FINALISTS, Final
+from frace.racing.search.final import FINALISTS, Final, Position
 from frace.racing.search.hints import Hints
 from frace.racing.search.plan import Plan, check_budgets, default_width
 from frace.racing.search.proposals import Proposals
@@ -85,7 +85,7 @@ class _Turn:
         memo = history.last.memo
         self._coverage = coverage = Coverage(options, history, search.blocks, memo.get("seeds_matter"))
         self._plan = Plan(options, history, search.width, coverage.limit)
-        self._block: int = memo.get("block", coverage.last_block)  # the last one that the search has used
+        self._position = Position(*memo.get("position", [coverage.last_block]))
         self.beliefs = None
         if len(history.observed.trial):
             hints, variances = search.hints.guesses, memo.get("variances")
@@ -99,9 +99,9 @@ class _Turn:
         step = Step(comparisons=Judge(self._options).rejections(history))
         leaders, trials = [*self._best(FINALISTS), *self._default], self._search_trials()
         if not trials and self.beliefs and self._estimates:
-            final = Final(self._options, history, coverage, self.beliefs, self._plan, self._block)
+            final = Final(self._options, history, coverage, self.beliefs, self._plan, self._position)
             leaders = final.finalists(self._default)
-            trials = final.trials(leaders, self._capping)
+            trials, self._position = final.trials(leaders, self._capping), final.position
             if not trials and not coverage.waiting:
                 return self._last(step, final, leaders)
         step.candidates = list(self._roster.added)
@@ -123,7 +123,7 @@ class _Turn:
         return self._with_memo(step)
 
     def _with_memo(self, step: Step) -> Step:
-        step.memo = {"block": self._block, "seeds_matter": self._coverage.seeds_matter}
+        step.memo = {"position": list(self._position), "seeds_matter": self._coverage.seeds_matter}
         if self.beliefs:
             step.memo["variances"] = self.beliefs.model.variances.tolist()
         return step
@@ -147,10 +147,10 @@ class _Turn:
         count, width = self._shape(runs, starting)
         # An earlier final's blocks are passed over, while there are new ones.
         blocks = coverage.after(
-            coverage.last_block if coverage.last_block < coverage.limit else self._block, width
+            coverage.last_block if coverage.last_block < coverage.limit else self._position.searched, width
         )
         if chosen := self._choose(count, blocks):
-            self._block = blocks[-1]
+            self._position = Position(blocks[-1])
         rows, columns = np.nonzero(coverage.lacking(chosen, blocks))
         cells = np.array(chosen, int)[columns].tolist(), np.array(blocks)[rows].tolist()
         return trials + list(map(Trial, *cells, [limit if limit < math.inf else None] * len(rows)))
