@@ -5,11 +5,12 @@ import random
 import numpy as np
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
 import frace
+from frace.cli.app import app
 from frace.racing import estimates
 from frace.results import contrasts
-from tests.support import cli
 
 pytestmark = pytest.mark.usefixtures("instant")
 
@@ -65,8 +66,9 @@ def test_fresh_runs_are_used_once_every_winner_has_them(db):
     assert "frace validate b" in frace.compare("a/1", "b", db=db).notes[1]
     frace.validate("b", db=db)
     assert [frace.compare("a", "b", db=db, own=own).kind for own in (False, True)] == ["fresh", "own"]
-    assert json.loads(cli("compare", "a", "b", "--db", db, "--format", "json").stdout)["kind"] == "fresh"
-    assert "Holm" in cli("compare", "a", "--db", db).stdout
+    shown = CliRunner().invoke(app, ["compare", "a", "b", f"--db={db}", "--format=json"]).stdout
+    assert json.loads(shown)["kind"] == "fresh"
+    assert "Holm" in CliRunner().invoke(app, ["compare", "a", f"--db={db}"]).stdout
 
 
 def test_races_that_cannot_be_compared_are_refused(db):
@@ -77,6 +79,38 @@ def test_races_that_cannot_be_compared_are_refused(db):
     for other in ("problem", "direction", "instance"):
         with pytest.raises(frace.InputError, match=rf"(one|no) {other}"):
             frace.compare("a", other, db=db)
+
+
+def on_mixed_scales(job):
+    return job.params["x"] * 10.0**job.instance * random.Random(f"{job.seed} {job.params}").uniform(1, 1.3)
+
+
+def test_a_races_own_candidates_are_compared_block_by_block(db):
+    race("r", [1, 1.2, 3], db, on_mixed_scales, instances=range(8), start=[{"x": 1.2}])
+    compared = frace.compare("r", "r/default", db=db)
+    (pair,) = compared.pairs
+    assert (pair["better"], pair["won"] + pair["lost"]) == ("r", 40) and pair["won"] > 34
+    assert pair["ratio_low"] < 1 / 1.2 < pair["ratio_high"] < 1 and pair["superiority"] < 0.6
+    assert compared.verdicts[0].sentence.startswith("The winner of r is better than the default")
+    assert frace.compare("r/2", "r/3", db=db).pairs[0]["won"] == 40
+    assert [each["name"] for each in frace.compare("r", db=db).entrants] == ["r/2", "r/1", "r/3"]
+    with pytest.raises(frace.InputError, match="no 9"):
+        frace.compare("r", "r/9", db=db)
+
+
+def test_races_on_a_target_that_changed_are_not_taken_for_one_problem(db):
+    def with_offset(offset):
+        return lambda job: offset + job.params["x"]
+
+    race("a", [0], db, with_offset(0))
+    race("b", [1], db, with_offset(5))
+    with pytest.raises(frace.InputError, match="targets differ"):
+        frace.compare("a", "b", db=db)
+    assert "although" in frace.compare("a", "b", db=db, accept_changed_target=True).notes[1]
+    race("a", [0], db, with_offset(5), accept_changed_target=True)
+    assert frace.compare("a", "b", db=db).pairs[0]["better"] == "a"
+    with pytest.raises(frace.InputError, match="set aside"):
+        frace.compare("a~1", "b", db=db)
 
 
 def test_holms_correction():
