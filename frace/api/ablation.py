@@ -7,7 +7,8 @@ from frace.api.fresh import FreshRuns, finished_race
 from frace.api.running import Running
 from frace.errors import InputError
 from frace.racing.records import Candidate
-from frace.results.ablation import Ablation, Leg, Walk, leg_runs
+from frace.results.ablation import Ablation, described
+from frace.results.walk import Leg, Walk
 from frace.space import Space
 from frace.stored import StoredRace, find, opened
 from frace.targets.function import AnyTarget
@@ -52,11 +53,12 @@ def ablate(
         blocks = max(runs or fresh.runs, fresh.stored_runs(walk.ends.label))
 
         def run(leg: Leg) -> StoredRace:
-            options = _options(fresh, leg) | {"max_runs": leg_runs(leg, blocks)}
+            options = _options(fresh, leg) | {"max_runs": leg.runs(blocks)}
             return fresh.run(leg.label, space.listing(leg.candidates), options)
 
         with fresh.resumed_by("ablate"):
-            return walk.taken(run)
+            walk.take(run)
+        return described(walk)
 
 
 def _start(space: Space, given: Mapping[str, Any] | None, winner: Candidate) -> Candidate:

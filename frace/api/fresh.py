@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from frace.api.changes import target_differences
 from frace.api.claims import OnChange
 from frace.api.request import Parent, Request
 from frace.api.running import Running
@@ -73,10 +72,7 @@ class FreshRuns:
         limit = checked(Options, options | {"max_runs": max(options["max_runs"], self.stored_runs(label))})
         definition = Definition(self.wanted.definition.target, space, limit)
         child = Request(name, self.wanted.target, definition, limit, Parent(race.id, candidate))
-        is_over = stored and stored.status == "finished" and stored.options == limit
-        # The parent's spot check vouches for one that has nothing to add.
-        if not (stored and is_over) or target_differences(child, stored):
-            self._running.launch(child, OnChange.REPLACE)
+        self._running.launch(child, OnChange.REPLACE)
         return find(race.database, name)
 
     @contextmanager
@@ -97,17 +93,15 @@ class FreshRuns:
 @dataclass(frozen=True, kw_only=True)
 class _Sharing(Running):
     parent: Request
-    kept: list["_Lent"] = field(default_factory=list)
+    kept: dict[int | None, "_Lent"] = field(default_factory=dict)  # spot checks have one worker of their own
 
     def workers(self, wanted: Request, jobs: int | None = None) -> Workers:
-        if jobs is not None:  # for a spot check
-            return super().workers(wanted, jobs)
-        if not self.kept or self.kept[0].closed:
-            self.kept[:] = [_Lent(super().workers(self.parent))]
-        return self.kept[0]
+        if jobs not in self.kept or self.kept[jobs].closed:
+            self.kept[jobs] = _Lent(super().workers(self.parent, jobs))
+        return self.kept[jobs]
 
     def close(self) -> None:
-        for each in self.kept:
+        for each in self.kept.values():
             each.workers.close()
 
 

@@ -89,12 +89,13 @@ def mean_ratio(first: Floats, second: Floats, confidence: float) -> Estimate:
 
     Student's interval would rest on the few largest instances alone. Here the small ones count too.
     """
-    both = first / 2 + second / 2
-    shares = (first / 2)[both > 0] / both[both > 0]
-    _, *ends = _centre(shares, both[both > 0] / both.max(), confidence)
+    scale = max(first.max(), second.max())
+    both = first / scale + second / scale
+    _, *ends = _centre((first / scale)[both > 0] / both[both > 0], both[both > 0], confidence)
     low, high = (max(end, 0) / (1 - max(end, 0)) if end < 1 else math.inf for end in ends)
-    own, other = means(np.column_stack([first, second])).tolist()
-    return Estimate(own / other, min(low, own / other), max(high, own / other))
+    own, other = means(np.column_stack([first, second]) / scale).tolist()
+    ratio = own / other if other else math.inf
+    return Estimate(ratio, min(low, ratio), max(high, ratio))
 
 
 def signed_rank_chance(gaps: Floats) -> float:

@@ -77,7 +77,7 @@ class Verdict:
             return f"{subject} and {baseline} have no block in common yet."
         blocks = counted(self.blocks, f"{'fresh' if self.kind == 'fresh' else 'raced'} block")
         if self.value is not None and not (self.won or self.lost or self.bound):
-            return f"{subject} and {baseline} had the same cost on each of {blocks}."
+            return f"{subject} and {baseline} had the same costs on {blocks}."
         claim = (
             f"cannot yet be told from {baseline}"
             if self.outcome == "undecided"
@@ -93,7 +93,10 @@ class Verdict:
     def _range(self) -> str:
         low, high = (None if end is None else self._shown(end) for end in (self.low, self.high))
         if low is None and high is None:
-            return "too few finished runs for an interval" if self.bound else "too few blocks for an interval"
+            lacking = "finished runs" if self.bound else "blocks"
+            return (
+                f"too few {lacking} for an interval{' that allows for its selection' * (self.kind == 'own')}"
+            )
         ends = f"up to {high}" if low is None else f"from {low} up" if high is None else f"{low} to {high}"
         of = " of the difference" * (self.measure == "difference")
         return f"{100 * self.confidence:g}% interval{of} {ends}"

@@ -1,25 +1,16 @@
-"""The walk from the default to the winner, the most useful change first.
+"""An ablation's steps and conclusions."""
 
-Each leg of it is a race under the parent: one that orders the possible changes, or one that measures points
-of the walk on fresh blocks. A leg is named by what it holds, so the same walk both runs legs and reads them.
-"""
-
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from frace.racing.moves import Move, moves
 from frace.racing.records import Candidate
 from frace.racing.verdicts import Verdict
-from frace.results.entrants import ABLATION, Entrant, entrant, fresh_instances
+from frace.results.entrants import ABLATION
+from frace.results.walk import Leg, Walk
 from frace.stored import StoredRace, find, opened
-from frace.stored.definition import digest, placeless
 from frace.words import counted, number, settings
 from frace_storage.location import Location
-
-# What may be left of the winner's gain at a point that does as well: if that is within the noise, and if not.
-WITHIN_NOISE, NEGLIGIBLE = 0.25, 0.02
 
 
 @dataclass(frozen=True)
@@ -72,15 +63,6 @@ class Ablation:
         return "\n".join([*start, *steps, *self.sentences])
 
 
-class Leg(NamedTuple):
-    label: str  # follows the race's name
-    candidates: list[Candidate]
-    orders: bool  # if not, it measures
-
-
-Obtain = Callable[[Leg], StoredRace | None]  # the leg's race, once it is finished
-
-
 def ablation(name: str, *, db: Location = None) -> Ablation | None:
     """A race's ablation as far as it has come, or None if its present winner has none. Nothing is run."""
     with opened(db) as database:
@@ -100,191 +82,71 @@ def ablation_of(race: StoredRace) -> Ablation | None:
 
     def stored(leg: Leg) -> StoredRace | None:
         found = legs.get(leg.label)
-        is_done = (
-            found and found.status == "finished" and (found.options.max_runs or 0) >= leg_runs(leg, runs)
-        )
+        is_done = found and found.status == "finished" and (found.options.max_runs or 0) >= leg.runs(runs)
         return found if is_done else None
 
-    return walk.taken(stored)
+    walk.take(stored)
+    return described(walk)
 
 
-def leg_runs(leg: Leg, runs: int) -> int:
-    """The order of changes that a third of the runs cannot tell apart matters little."""
-    return max(runs // 3, 6) if leg.orders else runs
-
-
-class _UnfinishedError(Exception):
-    """The walk has reached a leg that is not finished."""
-
-
-class Walk:
-    def __init__(self, race: StoredRace, start: Candidate):
-        self._race, self._space, self._start = race, race.definition.space, start
-        self._winner: Candidate = race.standings(1)[0]["params"]
-        options = race.options
-        self._unseen = options.test_instances or fresh_instances(race, options.instances)
-        self._is_fresh = bool(self._unseen) or not options.deterministic
-        self._is_exact = not self._is_fresh and len(options.instances) <= 1
-        self._legs: list[StoredRace] = []
-        self._path: list[tuple[Move, Entrant]] = []
-        self._enough: int | None = None
-        self.from_default = self._space.start[:1] == [start]
-        self.ends = self._leg("ends", [start, self._winner])
-
-    def taken(self, obtain: Obtain) -> Ablation:
-        self._obtain = obtain
-        average = "median" if self._race.options.objective == "rank" else "mean"
-        result = Ablation(self._race.name, self._space.real(self._start), average)
-        if self._start == self._winner:
-            verdict = replace(self._blank("The winner"), outcome="itself")
-            said = [verdict.sentence, "So there is no change to ablate."]
-            return replace(result, finished=True, verdict=verdict, enough=0, sentences=said)
-        try:
-            self._walk()
-            result = replace(result, finished=True)
-        except _UnfinishedError:
-            pass
-        if self._legs:
-            result = self._with_figures(result)
-        return replace(result, sentences=list(self._sentences(result)))
-
-    def _walk(self) -> None:
-        self._first, self._last = self._measured(self.ends)
-        self._enough = 0 if self._does_as_well(self._first) else None
-        current, order = self._start, list[Move]()
-        while current != self._winner and (self._enough is None or not order):
-            possible = moves(self._space, current, self._winner)
-            order = self._ordered(possible)
-            current = possible[order[0]]
-            self._arrive([(order[0], current)])
-        # No change is left that matters, so the rest keep the order of the last race.
-        rest = []
-        while current != self._winner:
-            possible = moves(self._space, current, self._winner)
-            move = next((each for each in order if each in possible), next(iter(possible)))
-            rest.append((move, current := possible[move]))
-        self._arrive(rest)
-
-    def _ordered(self, possible: dict[Move, Candidate]) -> list[Move]:
-        listed = list(possible)
-        if len(listed) == 1:
-            return listed
-        raced = self._finished(self._leg("order", list(possible.values())))
-        return [listed[each["candidate"] - 1] for each in raced.standings()]
-
-    def _arrive(self, steps: list[tuple[Move, Candidate]]) -> None:
-        points = [point for _, point in steps if point != self._winner]
-        measured = self._measured(self._leg("costs", points)) if points else []
-        for (move, _), point in zip(steps, [*measured, self._last], strict=False):
-            self._path.append((move, point))
-            if self._enough is None and self._does_as_well(point):
-                self._enough = len(self._path)
-
-    def _leg(self, kind: str, candidates: list[Candidate]) -> Leg:
-        label = f"{ABLATION}/{kind}-{digest([candidates, placeless(self._unseen)])[:10]}"
-        return Leg(label, candidates, kind == "order")
-
-    def _finished(self, leg: Leg) -> StoredRace:
-        if not (race := self._obtain(leg)):
-            raise _UnfinishedError
-        self._legs.append(race)
-        return race
-
-    def _measured(self, leg: Leg) -> list[Entrant]:
-        race = self._finished(leg)
-        return [
-            entrant(race, row, race.name)
-            for row in sorted(race.standings(), key=lambda row: row["candidate"])
-        ]
-
-    def _blank(self, subject: str) -> Verdict:
-        return Verdict(
-            subject, "the default" if self.from_default else "the start", "fresh" if self._is_fresh else "own"
-        )
-
-    def _verdict(self, subject: str, own: Entrant, other: Entrant) -> Verdict:
-        return own.against(other, self._blank(subject), exact=self._is_exact)
-
-    def _cost(self, point: Entrant) -> float | None:
-        return point.standing["median" if self._race.options.objective == "rank" else "mean"]
-
-    def _does_as_well(self, point: Entrant) -> bool:
-        """Not being shown worse is not enough: on few blocks, nothing is."""
-        behind, at_start = (self._verdict("It", each, self._last) for each in (point, self._first))
-        if not behind.lost:
-            return True
-        left, gain = self._shortfall(behind), self._shortfall(at_start)
-        if behind.outcome == "worse":
-            return 0 < left <= NEGLIGIBLE * min(gain, abs(self._cost(self._last) or 0))
-        return left <= WITHIN_NOISE * max(gain, 0) and left < math.inf
-
-    def _shortfall(self, verdict: Verdict) -> float:
-        """How far a point is behind the winner, in the units of the costs."""
-        if verdict.value is None or (verdict.average == "typical") != (
-            self._race.options.objective == "rank"
-        ):
-            return math.inf if verdict.lost else 0.0  # some runs have no cost
-        gap = (
-            (verdict.value - 1) * (self._cost(self._last) or 0)
-            if verdict.measure == "ratio"
-            else verdict.value
-        )
-        return self._race.objective.sign * gap
-
-    def _with_figures(self, result: Ablation) -> Ablation:
-        steps, before = [], self._start
-        for position, (move, point) in enumerate(self._path, 1):
-            after = point.standing["params"]
-            params = self._space.real(after)
-            changes = {name: params.get(name) for name in move} | self._changes(before, after)
-            verdict = self._verdict(f"Step {position}", point, self._first)
-            steps.append(AblationStep(move[0], changes[move[0]], self._cost(point), changes, params, verdict))
-            before = after
-        reached = self._path[self._enough - 1][1] if self._enough else self._first
-        return replace(
+def described(walk: Walk) -> Ablation:
+    result = Ablation(
+        walk.race.name, walk.race.definition.space.real(walk.start), walk.average, walk.finished
+    )
+    if walk.start == walk.winner:
+        verdict = replace(walk.blank("The winner"), outcome="itself")
+        said = [verdict.sentence, "So there is no change to ablate."]
+        return replace(result, verdict=verdict, enough=0, sentences=said)
+    if walk.legs:
+        reached = walk.path[walk.enough - 1].point if walk.enough else walk.first
+        result = replace(
             result,
-            start_cost=self._cost(self._first),
-            blocks=len(self._last.runs),
-            total_runs=sum(each.summary.total_runs for each in self._legs),
-            verdict=self._verdict("The winner", self._last, self._first),
-            steps=steps,
-            enough=self._enough,
-            fewest=self._changes(self._start, reached.standing["params"]),
+            start_cost=walk.cost(walk.first),
+            blocks=len(walk.last.runs),
+            total_runs=sum(each.summary.total_runs for each in walk.legs),
+            verdict=walk.verdict("The winner", walk.last, walk.first),
+            steps=list(_steps(walk)),
+            enough=walk.enough,
+            fewest=_changes(walk, walk.start, reached.standing["params"]),
         )
-
-    def _changes(self, before: Candidate, after: Candidate) -> dict[str, Any]:
-        return self._space.real(
-            {name: value for name, value in after.items() if (name, value) not in before.items()}
-        )
-
-    def _sentences(self, result: Ablation) -> Iterator[str]:
-        if result.verdict:
-            yield result.verdict.sentence
-        if not result.finished:
-            again = self._race.command("ablate")
-            yield f"The ablation is not finished. To go on, with the same options: {again}"
-            return
-        yield _conclusion(result.steps, result.enough or 0, result.fewest, self._blank("").baseline)
-        if better := self._beating_the_winner():
-            yield better
-        if not (self._is_fresh or self._is_exact):
-            yield "The race used every instance of a deterministic target, so the costs favour the winner."
-
-    def _beating_the_winner(self) -> str | None:
-        points = [point for _, point in self._path[:-1]]
-        if not points:
-            return None
-        best = min(points, key=lambda each: self._race.objective.sign * (self._cost(each) or 0))
-        blank = replace(self._blank(f"Step {points.index(best) + 1}"), baseline="the winner")
-        verdict = best.against(self._last, blank, chances=len(points), exact=self._is_exact)
-        return verdict.sentence if verdict.outcome == "better" else None
+    return replace(result, sentences=list(_sentences(walk, result)))
 
 
-def _conclusion(steps: Sequence[AblationStep], enough: int, fewest: dict[str, Any], start: str) -> str:
-    if not enough:
-        return f"No change is needed: on these blocks {start} does as well as the winner."
-    if enough == len(steps):
-        needed = "the only step" if enough == 1 else f"all {enough:,} steps"
-        return f"It takes {needed} to do as well as the winner."
-    verb = "does" if enough == 1 else "do"
-    return f"{enough:,} of {counted(len(steps), 'step')} {verb} as well as the winner: {settings(fewest)}."
+def _steps(walk: Walk) -> Iterator[AblationStep]:
+    before = walk.start
+    for position, (move, point) in enumerate(walk.path, 1):
+        after = point.standing["params"]
+        params = walk.race.definition.space.real(after)
+        changes = {name: params.get(name) for name in move} | _changes(walk, before, after)
+        verdict = walk.verdict(f"Step {position}", point, walk.first)
+        yield AblationStep(move[0], changes[move[0]], walk.cost(point), changes, params, verdict)
+        before = after
+
+
+def _changes(walk: Walk, before: Candidate, after: Candidate) -> dict[str, Any]:
+    changed = {name: value for name, value in after.items() if (name, value) not in before.items()}
+    return walk.race.definition.space.real(changed)
+
+
+def _sentences(walk: Walk, result: Ablation) -> Iterator[str]:
+    if result.verdict:
+        yield result.verdict.sentence
+    if not result.finished:
+        yield f"The ablation is not finished. To go on, with the same options: {walk.race.command('ablate')}"
+        return
+    if not result.enough:
+        yield f"No change is needed: on these blocks {walk.baseline} does as well as the winner."
+    elif result.enough == len(result.steps):
+        yield "It takes every step to do as well as the winner."
+    else:
+        share = f"{result.enough:,} of {counted(len(result.steps), 'step')}"
+        yield f"{share} {'does' if result.enough == 1 else 'do'} as well as the winner: {settings(result.fewest)}."
+    if on_the_way := [each.point for each in walk.path[:-1]]:
+        costs = [walk.race.objective.sign * (walk.cost(each) or 0) for each in on_the_way]
+        best = costs.index(min(costs))
+        blank = replace(walk.blank(f"Step {best + 1}"), baseline="the winner")
+        verdict = on_the_way[best].against(walk.last, blank, len(on_the_way), exact=walk.is_exact)
+        if verdict.outcome == "better":
+            yield verdict.sentence
+    if not (walk.is_fresh or walk.is_exact):
+        yield "The race used every instance of a deterministic target, so the costs favour the winner."

@@ -46,7 +46,7 @@ def test_the_sentences():
     )
     assert "mean cost is 3 below that of the default" in str(verdict([-4] * 9, [-1] * 9, objective="mean"))
     assert "1.0002 times" in str(verdict([10_002] * 9, [10_000] * 9))
-    assert "same cost on each of 9" in str(verdict([0] * 9, [0] * 9, objective="mean"))
+    assert "same costs on 9" in str(verdict([0] * 9, [0] * 9, objective="mean"))
     assert "no block in common" in str(verdict([], []))
 
 
