@@ -140,7 +140,8 @@ def _sentences(walk: Walk, result: Ablation) -> Iterator[str]:
         yield "It takes every step to do as well as the winner."
     else:
         share = f"{result.enough:,} of {counted(len(result.steps), 'step')}"
-        yield f"{share} {'does' if result.enough == 1 else 'do'} as well as the winner: {settings(result.fewest)}."
+        verb = "does" if result.enough == 1 else "do"
+        yield f"{share} {verb} as well as the winner: {settings(result.fewest)}."
     if on_the_way := [each.point for each in walk.path[:-1]]:
         costs = [walk.race.objective.sign * (walk.cost(each) or 0) for each in on_the_way]
         best = costs.index(min(costs))
