@@ -14,9 +14,9 @@ from .errors import FraceError as FraceError
 from .errors import InputError as InputError
 from .errors import Interrupted as Interrupted
 from .errors import RunFailedError as RunFailedError
-from .mining import mine as mine
 from .racing.verdicts import Verdict as Verdict
-from .reports import report as report
+from .reports.mine import mine as mine
+from .reports.race import report as report
 from .results.ablation import Ablation as Ablation
 from .results.ablation import ablation as ablation
 from .results.auditing import Audit as Audit

@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 OVERALL = ("parameters", "levels", "pairs", "experiments", "impacts", "clusters", "chance")
 TABLES = (*OVERALL, "level_effects", "interactions", "correlations", "costs")
 STRONGEST_PAIRS = 5
+MOST_EXPERIMENTS_SHOWN = 8
 
 
 def mine(
-    sources: Annotated[list[str], Argument(metavar="NAME-OR-CSV...", help="Races, or one CSV file.")],
+    sources: Annotated[
+        list[str], Argument(metavar="NAME-OR-CSV...", help="Races, or one table: CSV or .xlsx.")
+    ],
     cost: Annotated[str | None, Option(help="The column of costs. Default: cost, or q.")] = None,
     by: Annotated[
         str | None, Option(help="The columns that set experiments apart, as a,b. For races: race,instance.")
@@ -35,7 +38,7 @@ def mine(
         float | None, Option(help="Runs times budget: form q from the CSV's columns ert and fce.")
     ] = None,
     all_runs: Annotated[
-        bool, Option("--all-runs", help="Also use runs that results have steered. Descriptive only.")
+        bool, Option("--all-runs", help="Mine the mean costs of all runs. Descriptive only.")
     ] = False,
     table: Annotated[str | None, Option(help=f"Print one table: {', '.join(TABLES)}.")] = None,
     out: Annotated[Path | None, Option(help="Also write the plots to this HTML page.")] = None,
@@ -70,9 +73,15 @@ def _show(frame: "pd.DataFrame", form: Format) -> None:
 def _summarise(mining: "Mining") -> None:
     say("\n".join([*mining.notes, mining.extent(), mining.fit(), ""]))
     hidden = ["p", "helps", "hurts"] if len(mining.experiments) == 1 else ["p"]
-    _show(mining.parameters.drop(columns=hidden).sort_values("importance", ascending=False), Format.TABLE)
+    _show(mining.leading().drop(columns=hidden), Format.TABLE)
     say("\nA positive impact means that the setting under 'on' helps.")
-    pairs = mining.pairs.dropna(subset="contrast").head(STRONGEST_PAIRS)
+    if "change_gain" in mining.parameters:
+        say("change_gain estimates what the winner gained by leaving the default's value; those lead.")
+    if 1 < len(mining.experiments) <= MOST_EXPERIMENTS_SHOWN:
+        say("The same in each experiment:\n")
+        _show(mining.impacts_by_experiment(), Format.TABLE)
+        say("")
+    pairs = mining.synergies().dropna(subset="synergy").head(STRONGEST_PAIRS)
     if len(pairs):
-        say("The strongest pairs; a negative contrast means better together than apart:\n")
-        _show(pairs[["first", "second", "interaction", "contrast", "contrast_p_corrected"]], Format.TABLE)
+        say("The clearest pairs; a positive synergy means better together than apart:\n")
+        _show(pairs, Format.TABLE)

@@ -1,62 +1,66 @@
-"""From a sample to every table."""
+"""From a dataset to every table."""
 
 from collections.abc import Sequence
-from numbers import Integral
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from frace.errors import InputError
-from frace.mining import clusters, design, effects, importance, progression
-from frace.mining.design import Experiment, Parameter
+from frace.mining import design, effects, importance
+from frace.mining.dataset import Dataset
+from frace.mining.design import Experiment, Noise, Parameter
+from frace.mining.effects import SIGNIFICANCE
 from frace.mining.result import Mining
-from frace.mining.sample import Sample
 
 MOST_PARAMETERS = 100
 MOST_EXPERIMENTS = 1000
 MOST_CATEGORIES = 100
 MOST_PAIRS = 20_000_000
-MOST_TREES = 10_000
+MOST_LEVELS = 2_000
 FEW_CONFIGURATIONS = 20
+MOST_OPPOSITES = 3
 
 
-def check_trees(trees: int | None) -> None:
-    if trees is not None and not (isinstance(trees, Integral) and 1 <= trees <= MOST_TREES):
-        raise InputError(f"trees cannot be {trees!r}. Give a whole number from 1 to {MOST_TREES:,}.")
-
-
-def analyse(sample: Sample, trees: int | None = None) -> Mining:
-    parameters = _parameters(sample)
+def analyse(dataset: Dataset, trees: int | None = None) -> Mining:
+    parameters = _parameters(dataset)
     names = [parameter.name for parameter in parameters]
-    experiments = _experiments(sample, parameters)
+    experiments = _experiments(dataset, parameters)
     forests = [importance.grow(experiment, trees) for experiment in experiments.values()]
-    interactions = effects.interactions(experiments, names)
-    impacts = effects.impacts(interactions, experiments, np.array([forest.importance for forest in forests]))
-    overall = effects.overall_interactions(interactions, experiments, names)
-    level_effects = effects.level_effects(experiments, parameters, maximize=sample.maximize)
+    shares = np.array([forest.importance for forest in forests])
+    measure = partial(effects.measure, parameters=parameters, steered=dataset.measure == "lag")
+    each = {label: measure(experiment) for label, experiment in experiments.items()}
+    whole = {"all": measure(effects.pooled(list(experiments.values())))} if len(each) > 1 else each
+    interactions, overall = (effects.interactions(measured, parameters) for measured in (each, whole))
+    impacts = effects.impacts(interactions, each, shares)
+    summary = effects.summary(parameters, effects.impacts(overall, whole, shares[:1]), impacts)
+    if dataset.paired:
+        summary["p_blocks"] = effects.paired_p(dataset.runs, parameters)
+    level_effects = effects.level_effects(each, maximize=dataset.maximize)
     levels = effects.overall_levels(level_effects)
-    summary = effects.summary(parameters, overall, impacts, levels)
-    if sample.runs is not None:
-        summary["p_blocks"] = effects.paired_p(sample.runs, parameters)
-    curves = _curves(experiments)
+    if dataset.change:
+        summary.insert(
+            1, "change_gain", [effects.change_gain(one, levels, dataset.change) for one in parameters]
+        )
     return Mining(
-        title=sample.title,
-        maximize=sample.maximize,
-        descriptive=sample.descriptive,
-        notes=sample.notes + _cautions(sample, names, experiments),
+        title=dataset.title,
+        maximize=dataset.maximize,
+        descriptive=dataset.descriptive,
+        measure=dataset.measure,
+        notes=[
+            *dataset.notes,
+            *_cautions(dataset, names, experiments),
+            *_opposites(impacts, level_effects, summary),
+        ],
         parameters=summary,
         levels=levels,
-        pairs=effects.distinct_pairs(overall),
+        pairs=effects.distinct_pairs(overall, interactions),
         experiments=_experiment_table(experiments, forests),
         impacts=impacts,
         level_effects=level_effects,
         interactions=interactions,
-        costs=pd.concat([sample.costs, sample.params.rename(columns=_free_name)], axis=1),
-        curves=curves,
-        webs=[
-            *clusters.between_parameters(experiments, names, curves),
-            *clusters.between_experiments(experiments, names, curves),
-        ],
+        costs=pd.concat([dataset.costs, dataset.params.rename(columns=_free_name)], axis=1),
+        _experiments=experiments,
     )
 
 
@@ -64,14 +68,14 @@ def _free_name(name: str) -> str:
     return f"params.{name}" if name in ("experiment", "cost", "ert", "fce") else name
 
 
-def _parameters(sample: Sample) -> list[Parameter]:
-    if sample.params.shape[1] > MOST_PARAMETERS:
+def _parameters(dataset: Dataset) -> list[Parameter]:
+    if dataset.params.shape[1] > MOST_PARAMETERS:
         raise InputError(
-            f"Mining takes at most {MOST_PARAMETERS} parameters, not {sample.params.shape[1]:,}. "
+            f"Mining takes at most {MOST_PARAMETERS} parameters, not {dataset.params.shape[1]:,}. "
             "Choose some with --parameters."
         )
     encoded = (
-        design.encode(name, column, sample.declared.get(name)) for name, column in sample.params.items()
+        design.encode(name, column, dataset.declared.get(name)) for name, column in dataset.params.items()
     )
     parameters = [parameter for parameter in encoded if parameter]
     if not parameters:
@@ -82,12 +86,16 @@ def _parameters(sample: Sample) -> list[Parameter]:
                 f"{parameter.name!r} has {len(parameter.levels):,} categories, and the most is "
                 f"{MOST_CATEGORIES}. If it is no parameter, name those that are with --parameters."
             )
+    if (levels := sum(len(parameter.levels) for parameter in parameters)) > MOST_LEVELS:
+        raise InputError(
+            f"Mining takes at most {MOST_LEVELS:,} levels in all, not {levels:,}. Choose fewer --parameters."
+        )
     return parameters
 
 
-def _experiments(sample: Sample, parameters: list[Parameter]) -> dict[str, Experiment]:
-    cost = sample.costs["cost"].to_numpy(float) * (-1 if sample.maximize else 1)
-    groups = sample.costs.groupby("experiment", observed=True).indices
+def _experiments(dataset: Dataset, parameters: list[Parameter]) -> dict[str, Experiment]:
+    cost = dataset.costs["cost"].to_numpy(float) * (-1 if dataset.maximize else 1)
+    groups = dataset.costs.groupby("experiment", observed=True).indices
     usable = {
         label: rows for label, rows in groups.items() if len(rows) > 1 and np.isfinite(cost[rows]).all()
     }
@@ -99,15 +107,19 @@ def _experiments(sample: Sample, parameters: list[Parameter]) -> dict[str, Exper
             f"{count:,} experiments of {size} parameters are too many to compare with each other. "
             "Form fewer with --by."
         )
-    return {label: design.experiment(parameters, rows, cost[rows]) for label, rows in usable.items()}
+    noise = _noise(dataset)
+    return {
+        label: design.experiment(parameters, rows, cost[rows], noise.get(label))
+        for label, rows in usable.items()
+    }
 
 
-def _curves(experiments: dict[str, Experiment]) -> progression.Curves:
-    points = min(progression.MOST_POINTS, max(len(experiment.cost) for experiment in experiments.values()))
-    each = [
-        progression.curves(one, progression.ranking(one.cost)[None], points) for one in experiments.values()
-    ]
-    return progression.Curves(*(np.concatenate(kind) for kind in zip(*each, strict=True)))
+def _noise(dataset: Dataset) -> dict[str, Noise | None]:
+    runs = dataset.runs
+    if runs is None or len(runs) == len(dataset.costs):
+        return {}
+    groups = runs.groupby(dataset.costs["experiment"].to_numpy()[runs["row"]])
+    return {label: Noise.of(own["row"], own["block"], own["cost"].to_numpy()) for label, own in groups}
 
 
 def _experiment_table(experiments: dict[str, Experiment], forests: list[importance.Forest]) -> pd.DataFrame:
@@ -121,22 +133,42 @@ def _experiment_table(experiments: dict[str, Experiment], forests: list[importan
     )
 
 
-def _cautions(sample: Sample, names: Sequence[str], experiments: dict[str, Experiment]) -> list[str]:
+def _cautions(dataset: Dataset, names: Sequence[str], experiments: dict[str, Experiment]) -> list[str]:
     notes = []
-    if sample.maximize:
-        notes.append("Higher costs are better here, so signs are turned: a positive impact still helps.")
-    if fixed := [name for name in sample.params if name not in names]:
+    if dataset.maximize:
+        notes.append("Higher is better here, and a positive impact still helps.")
+    if fixed := [name for name in dataset.params if name not in names]:
         notes.append(f"Left out for taking one value only: {', '.join(fixed)}.")
-    if conditional := [name for name in names if sample.params[name].isna().any()]:
+    if conditional := [name for name in names if dataset.params[name].isna().any()]:
         notes.append(f"Measured only where active: {', '.join(conditional)}.")
-    if mixed := [name for name in names if _mixes_words_and_numbers(sample.params[name])]:
+    if mixed := [name for name in names if _mixes_words_and_numbers(dataset.params[name])]:
         notes.append(f"Treated as categories, for holding both words and numbers: {', '.join(mixed)}.")
-    if skipped := sample.costs["experiment"].nunique() - len(experiments):
+    if skipped := dataset.costs["experiment"].nunique() - len(experiments):
         notes.append(f"Experiments left out for lack of two configurations with a finite cost: {skipped}.")
     if flat := sum(np.ptp(experiment.cost) == 0 for experiment in experiments.values()):
         notes.append(f"Experiments in which all costs are equal, so that nothing is important: {flat}.")
     if min(len(experiment.cost) for experiment in experiments.values()) < FEW_CONFIGURATIONS:
         notes.append(f"With under {FEW_CONFIGURATIONS} configurations, importances and p-values are rough.")
+    return notes
+
+
+def _opposites(impacts: pd.DataFrame, levels: pd.DataFrame, summary: pd.DataFrame) -> list[str]:
+    """A mean over the experiments hides an impact that changes its sign."""
+    by_level = levels.groupby(["experiment", "parameter"])["effect"]
+    impacts = impacts.join(by_level.max() - by_level.min(), ["experiment", "parameter"])
+    # Levels that differ vouch for an impact only if it is most of that difference.
+    by_levels = (impacts["p_levels"] < SIGNIFICANCE) & (impacts["impact"].abs() > impacts["effect"] / 2)
+    clear, notes = impacts[by_levels | (impacts["p_corrected"] < SIGNIFICANCE)], []
+    for parameter in summary.sort_values("importance", ascending=False).itertuples():
+        own = clear[clear["parameter"] == parameter.parameter].sort_values("impact")
+        if len(own) and own["impact"].iloc[0] < 0 < own["impact"].iloc[-1]:
+            worst, best = own.iloc[0], own.iloc[-1]
+            notes.append(
+                f"{parameter.on} helps in {best.experiment} (impact {best.impact:+.3g}) and hurts in "
+                f"{worst.experiment} ({worst.impact:+.3g}), which its mean impact hides."
+            )
+    if len(notes) > MOST_OPPOSITES:
+        notes[MOST_OPPOSITES:] = [f"{len(notes) - MOST_OPPOSITES} more do both, as the table impacts shows."]
     return notes
 
 

@@ -1,7 +1,9 @@
 """Turns parameters of any type into ordered levels, and each level into off or on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -27,6 +29,28 @@ class Parameter:
     on: str  # the same, in words
     levels: list[str]
     level_of_code: NDArray[np.intp]
+    binned_values: Sequence[float] = ()  # by code, if the levels are ranges
+
+
+class Noise(NamedTuple):
+    """How uncertain a configuration's cost is, as its repeats show."""
+
+    deviation: float
+    freedom: int
+
+    @classmethod
+    def of(cls, configurations: Any, blocks: Any, cost: Floats) -> Self | None:
+        configuration, block = pd.factorize(configurations)[0], pd.factorize(blocks)[0]
+        freedom = len(cost) - configuration.max() - block.max() - 1
+        if freedom < 1:
+            return None
+        scale = np.ptp(cost) or 1.0  # keeps the squares from overflowing
+        left = (cost - cost.mean()) / scale
+        for group in (configuration, block):
+            left = left - (np.bincount(group, left) / np.bincount(group))[group]
+        return cls(
+            scale * np.sqrt((left**2).sum() / freedom * np.mean(1 / np.bincount(configuration))), freedom
+        )
 
 
 class Experiment(NamedTuple):
@@ -35,10 +59,14 @@ class Experiment(NamedTuple):
     cost: Floats
     codes: NDArray[np.intp]
     on: Flags
+    noise: Noise | None = None
 
     @property
     def active(self) -> Flags:
         return self.codes != INACTIVE
+
+    def only(self, column: int) -> Self:
+        return self._replace(codes=self.codes[:, [column]], on=self.on[:, [column]])
 
 
 def encode(name: str, column: pd.Series, declared: list[Any] | None = None) -> Parameter | None:
@@ -56,7 +84,7 @@ def encode(name: str, column: pd.Series, declared: list[Any] | None = None) -> P
     codes = np.where(codes < 0, INACTIVE, np.argsort(order)[codes])
     if numeric:
         return _numeric(name, codes, values)
-    labels = [_label(value) for value in values]
+    labels = list(map(str, values))
     on = f"= {labels[1]}" if len(labels) == 2 else f"≠ {labels[0]}"
     return Parameter(name, codes, 1, f"{name} {on}", labels, np.arange(len(labels)))
 
@@ -78,23 +106,29 @@ def _numeric(name: str, codes: NDArray[np.intp], values: list[float]) -> Paramet
     else:
         first_on = 1 + int(np.abs(2 * below[1:] - counts.sum()).argmin())
     if len(values) <= MOST_NUMERIC_LEVELS:
-        level_of_code = np.arange(len(values))
-    else:
-        level_of_code = np.unique(below * BINS // counts.sum(), return_inverse=True)[1]
+        labels = told_apart(values, 6)
+        return Parameter(
+            name, codes, first_on, f"{name} > {labels[first_on - 1]}", labels, np.arange(len(labels))
+        )
+    level_of_code = np.unique(below * BINS // counts.sum(), return_inverse=True)[1]
     starts = np.unique(level_of_code, return_index=True)[1]
-    ends = [*(starts[1:] - 1), len(values) - 1]
-    levels = [
-        _label(values[start]) if start == end else f"{_label(values[start])} to {_label(values[end])}"
-        for start, end in zip(starts, ends, strict=True)
-    ]
-    return Parameter(name, codes, first_on, f"{name} > {_label(values[first_on - 1])}", levels, level_of_code)
+    last_off, *edges = told_apart([values[each] for each in (first_on - 1, *starts, -1)], 4)
+    levels = [f"{low} to {high}" if low != high else low for low, high in pairwise(edges)]
+    return Parameter(name, codes, first_on, f"{name} > {last_off}", levels, level_of_code, values)
 
 
-def _label(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def told_apart(values: Sequence[float], digits: int) -> list[str]:
+    """With at least that many digits, and as many more as keep different numbers different."""
+    while True:
+        shown = [f"{value:.{digits}g}" if isinstance(value, float) else str(value) for value in values]
+        if len(set(shown)) >= len(set(values)) or digits >= 17:
+            return shown
+        digits += 1
 
 
-def experiment(parameters: list[Parameter], rows: NDArray[np.intp], cost: Floats) -> Experiment:
+def experiment(
+    parameters: list[Parameter], rows: NDArray[np.intp], cost: Floats, noise: Noise | None
+) -> Experiment:
     """The experiment on the given rows of the table that `parameters` were encoded from."""
     codes = np.column_stack([parameter.codes[rows] for parameter in parameters])
-    return Experiment(cost, codes, codes >= [parameter.first_on for parameter in parameters])
+    return Experiment(cost, codes, codes >= [parameter.first_on for parameter in parameters], noise)

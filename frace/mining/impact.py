@@ -1,4 +1,4 @@
-"""Impacts, interaction impacts and two-way contrasts, with their tests.
+"""Impacts and interaction impacts, with their rank tests.
 
 Costs are ranked once, and matrix products then give the sums for all pairs of parameters at a time.
 """
@@ -7,9 +7,11 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, stdtr
+from scipy.special import ndtr
 
 from frace.mining.design import Experiment, Flags, Floats
+from frace.racing.estimates import holm
+from frace.racing.statistics import ranks
 
 
 class Pairs(NamedTuple):
@@ -17,8 +19,6 @@ class Pairs(NamedTuple):
 
     interaction: Floats  # the diagonal holds the impacts
     p: Floats
-    contrast: Floats
-    contrast_p: Floats
 
 
 def pair_effects(experiment: Experiment) -> Pairs:
@@ -42,59 +42,23 @@ def pair_effects(experiment: Experiment) -> Pairs:
 
 def _compare(cost: Floats, left_on: Flags, right_on: Flags) -> Pairs:
     left, right = left_on.astype(float), right_on.astype(float)
-    cost = cost - np.median(cost)  # keeps the sums of squares exact for large, close costs
-    scale = np.ptp(cost) or 1  # and this keeps them from overflowing
-    ranks, ties = midranks(cost)
-
-    def cells(values: Floats) -> Floats:
-        """Sums over both on, only the left on, only the right on, and neither."""
-        both = (left.T * values) @ right
-        lefts, rights = (values @ left)[:, None], (values @ right)[None, :]
-        return np.array([both, lefts - both, rights - both, values.sum() - lefts - rights + both])
-
-    counts, sums, squares = cells(np.ones_like(cost)), cells(cost), cells((cost / scale) ** 2)
-    inside, outside = counts[0], len(cost) - counts[0]
-    interaction = sums[1:].sum(axis=0) / outside - sums[0] / inside
-    p = _rank_test(cells(ranks)[0], inside, outside, ties)
+    cost = cost - np.median(cost)  # keeps the sums exact for large, close costs
+    ranked = ranks(cost[None])[0]
+    inside, sums, rank_sums = ((left.T * values) @ right for values in (1, cost, ranked))
+    outside = len(cost) - inside
+    interaction = (cost.sum() - sums) / outside - sums / inside
+    p = _rank_test(rank_sums, inside, outside, ranked.var())
     undefined = (inside == 0) | (outside == 0)
     interaction[undefined] = p[undefined] = np.nan
-    contrast, contrast_p = _contrast(counts, sums / scale, squares)
-    return Pairs(interaction, p, contrast * scale, contrast_p)
+    return Pairs(interaction, p)
 
 
-def midranks(values: Floats) -> tuple[Floats, Floats]:
-    """Ranks from 1, equal values sharing their mean; and the size of each group of equal values."""
-    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group], sizes.astype(float)
-
-
-def _rank_test(rank_sum: Floats, inside: Floats, outside: Floats, ties: Floats) -> Floats:
+def _rank_test(rank_sum: Floats, inside: Floats, outside: Floats, rank_variance: float) -> Floats:
     """Two-sided Mann-Whitney U: normal approximation, corrected for ties and continuity."""
     total = inside + outside
     distance = np.abs(rank_sum - inside * (total + 1) / 2)
-    variance = inside * outside / 12 * (total + 1 - (ties**3 - ties).sum() / (total * (total - 1)))
+    variance = inside * outside / (total - 1) * rank_variance
     return np.where(distance > 0.5, 2 * ndtr((0.5 - distance) / np.sqrt(variance)), 1.0)
-
-
-def _contrast(counts: Floats, sums: Floats, squares: Floats) -> tuple[Floats, Floats]:
-    """q11 - q10 - q01 + q00 over the four cells' means, and Welch's test that it is zero."""
-    means = np.where(counts > 0, sums / counts, np.nan)
-    contrast = means[0] - means[1] - means[2] + means[3]
-    rounding = 1e-12 * squares.sum(axis=0) / counts.sum(axis=0) + 1e-100  # the floor for constant cells
-    variances = np.where(counts > 1, np.maximum((squares - sums * means) / (counts - 1), rounding), np.nan)
-    errors = variances / counts
-    shares = errors / errors.sum(axis=0)
-    freedom = 1 / (shares**2 / (counts - 1)).sum(axis=0)
-    return contrast, 2 * stdtr(freedom, -np.abs(contrast) / np.sqrt(errors.sum(axis=0)))
-
-
-def holm(p: Floats) -> Floats:
-    """Holm's correction over all of `p`, which holds however the tests depend on each other."""
-    flat = p.ravel()
-    order = np.argsort(flat)[: np.isfinite(flat).sum()]  # NaN sorts last
-    corrected = np.full(flat.shape, np.nan)
-    corrected[order] = np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return corrected.reshape(p.shape)
 
 
 def holm_over_pairs(p: Floats) -> Floats:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from frace.mining.clusters import Web, chance_table, cluster_table, correlation_table
-from frace.mining.progression import Curves
+from frace.mining import clusters, progression
+from frace.mining.design import Experiment
+from frace.mining.effects import SIGNIFICANCE
 
 POOR_FIT = 0.1
 
@@ -18,6 +20,7 @@ class Mining:
     title: str
     maximize: bool
     descriptive: bool  # results influenced which configurations were run, so the findings may be biased
+    measure: str  # "cost", or "lag" where costs could not be compared
     notes: list[str]
     # Means over the experiments.
     parameters: pd.DataFrame = field(repr=False)
@@ -29,8 +32,7 @@ class Mining:
     level_effects: pd.DataFrame = field(repr=False)
     interactions: pd.DataFrame = field(repr=False)
     costs: pd.DataFrame = field(repr=False)
-    curves: Curves = field(repr=False)  # [experiment, parameter, point]
-    webs: list[Web] = field(repr=False)
+    _experiments: dict[str, Experiment] = field(repr=False)
 
     @property
     def importance(self) -> dict[str, float]:
@@ -55,14 +57,56 @@ class Mining:
         advice = " That is a poor fit: the importances mostly describe noise." if r2.mean() < POOR_FIT else ""
         return f"On configurations that the trees did not see, R² is {r2.mean():.2f}{spread}.{advice}"
 
-    @cached_property
-    def correlations(self) -> pd.DataFrame:
-        return correlation_table(self.webs)
+    def leading(self) -> pd.DataFrame:
+        """`parameters` for reading: first the changes from the default that gained, then by importance."""
+        table = self.parameters.sort_values("importance", ascending=False, kind="stable")
+        return table.loc[self.gains().index.append(table.index).unique()]
+
+    def gains(self) -> pd.DataFrame:
+        """The rows of `parameters` whose change from the default clearly gained, the largest first."""
+        table = self.parameters.reindex(columns=self.parameters.columns.union(["change_gain"]))
+        clear = table[(table["change_gain"] > 0) & (table["p_levels"] < SIGNIFICANCE)]
+        return clear.sort_values("change_gain", ascending=False)
+
+    def impacts_by_experiment(self) -> pd.DataFrame:
+        """For reading: each impact with what counts as on."""
+        ordered = self.leading()[["parameter", "on"]]
+        each = ordered.merge(self.impacts.drop(columns="on"))
+        return each[["on", "experiment", "impact", "best_level", "p_corrected", "p_levels"]]
+
+    def synergies(self) -> pd.DataFrame:
+        """For reading: `pairs` with their levels, and each contrast turned so that positive is better."""
+        pairs = self.pairs
+        columns = {
+            side: pairs[side]
+            + pairs[f"{side}_level"].map(" = {}".format, na_action="ignore").fillna("").astype(str)
+            for side in ("first", "second")
+        }
+        columns |= {"synergy": 0 - pairs["contrast"], "p_corrected": pairs["contrast_p_corrected"]}
+        columns |= {"experiments": pairs["found_in"]} if len(self.experiments) > 1 else {}
+        return pd.DataFrame(columns).assign(interaction_impact=pairs["interaction"])
 
     @cached_property
-    def clusters(self) -> pd.DataFrame:
-        return cluster_table(self.webs)
+    def curves(self) -> progression.Curves:
+        """[experiment, parameter, point]"""
+        experiments = self._experiments.values()
+        points = min(progression.MOST_POINTS, max(len(one.cost) for one in experiments))
+        each = [progression.curves(one, progression.ranking(one.cost)[None], points) for one in experiments]
+        return progression.Curves(*map(np.concatenate, zip(*each, strict=True)))
+
+    @cached_property
+    def curve_sets(self) -> list[clusters.CurveSet]:
+        given = self._experiments, list(self.parameters["parameter"]), self.curves
+        return [*clusters.between_parameters(*given), *clusters.between_experiments(*given)]
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        return clusters.correlation_table(self.curve_sets)
 
     @cached_property
     def chance(self) -> pd.DataFrame:
-        return chance_table(self.webs)
+        return clusters.chance_table(self.curve_sets)
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame:
+        return clusters.cluster_table(self.curve_sets)

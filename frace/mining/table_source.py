@@ -1,4 +1,4 @@
-"""A sample from any table of configurations and costs."""
+"""A dataset from any table of configurations and costs."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from frace.errors import InputError, choose
-from frace.files.tables import find_column
-from frace.files.text import folded
+from frace.formats.asides import remarks
+from frace.formats.tables import find_column, is_export
+from frace.formats.text import folded
+from frace.mining.dataset import Dataset, Question, experiment_labels, fill_failures, one_row_each
 from frace.mining.quality import quality
-from frace.mining.sample import Request, Sample, experiment_labels, fill_failures, one_row_each
 
 COST_NAMES = ("cost", "q")
 # Columns that describe a run, and are no parameters unless they are named as such.
@@ -22,29 +23,30 @@ STRAY_SHARE = 0.04  # text this rare in a column of numbers is more likely a sli
 MISSING_WORDS = {"na", "n/a", "#n/a", "nan", "null"}
 
 
-def table_sample(title: str, table: pd.DataFrame, request: Request) -> Sample:
+def table_dataset(title: str, table: pd.DataFrame, question: Question) -> Dataset:
+    left_out = list(table.attrs.get("notes", []))
     table = table.rename(columns=str).reset_index(drop=True)
     if table.columns.has_duplicates:
         raise InputError(
             f"Two columns are named {table.columns[table.columns.duplicated()][0]!r}. Rename one."
         )
-    if {"candidate", "block", "used"} <= set(table.columns):  # from `frace runs`, with retries and spare runs
-        table = table[table["used"].eq(True)].drop_duplicates(["candidate", "block"], keep="last")
-    by = list(dict.fromkeys(choose("column", name, table.columns) for name in request.by or ()))
-    measured = _measured_columns(table, request)
-    names, notes = _parameter_columns(table, request, [*by, *measured])
+    if is_export(table):
+        table = _standing_runs(table)
+    by = list(dict.fromkeys(choose("column", name, table.columns) for name in question.by or ()))
+    measured = _measured_columns(table, question)
+    names, notes = _parameter_columns(table, question, [*by, *measured])
     for name in (*by, *names):
-        _check_spellings(table[name], named=name in by or bool(request.parameters))
+        _check_spellings(table[name], named=name in by or bool(question.parameters))
     experiment = experiment_labels(table[by])
     numbers = [_numbers(table[name]) for name in measured]
-    if request.ert_max:
-        cost = _quality(*numbers, experiment=experiment, ert_max=request.ert_max)
+    if question.ert_max:
+        cost = _quality(*numbers, experiment=experiment, ert_max=question.ert_max)
     else:
         cost = numbers[0]
-    cost, failures = fill_failures(cost, experiment, maximize=request.maximize)
+    cost, failures = fill_failures(cost, experiment, maximize=question.maximize)
     costs = pd.DataFrame({"experiment": experiment, "cost": cost})
-    costs, params, _ = one_row_each(
-        costs, table[names].apply(_parameter_values, named=bool(request.parameters))
+    costs, params, row = one_row_each(
+        costs, table[names].apply(_parameter_values, named=bool(question.parameters))
     )
     if len(costs) < len(table):
         notes.append(f"{len(table):,} rows hold {len(costs):,} configurations; repeats are averaged.")
@@ -54,21 +56,30 @@ def table_sample(title: str, table: pd.DataFrame, request: Request) -> Sample:
             "Descriptive only: these are runs of a race, whose survivors ran on more blocks than the rest. "
             "Mine the race by its name to use the unbiased part."
         )
-    return Sample(
+    return Dataset(
         title,
         costs,
         params,
-        maximize=request.maximize,
+        pd.DataFrame({"row": row, "block": 0, "cost": cost}),
+        maximize=question.maximize,
         descriptive=descriptive,
-        notes=notes + failures,
+        notes=left_out + notes + failures,
     )
 
 
-def _measured_columns(table: pd.DataFrame, request: Request) -> list[str]:
-    if request.ert_max:
+def _standing_runs(export: pd.DataFrame) -> pd.DataFrame:
+    """Without spare runs and failed attempts, and without capped runs that were made again."""
+    runs = export[export["used"].eq(True)].drop_duplicates(["candidate", "block"], keep="last")
+    if runs["status"].eq("capped").any():
+        raise InputError("These runs include capped ones, which have no cost. Mine the race by its name.")
+    return runs
+
+
+def _measured_columns(table: pd.DataFrame, question: Question) -> list[str]:
+    if question.ert_max:
         return [choose("column", name, table.columns) for name in ("ert", "fce")]
-    if request.cost:
-        return [choose("column", request.cost, table.columns)]
+    if question.cost:
+        return [choose("column", question.cost, table.columns)]
     for name in COST_NAMES:
         if found := find_column(table, name):
             return [found]
@@ -76,16 +87,21 @@ def _measured_columns(table: pd.DataFrame, request: Request) -> list[str]:
 
 
 def _parameter_columns(
-    table: pd.DataFrame, request: Request, taken: Sequence[str]
+    table: pd.DataFrame, question: Question, taken: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    named = [choose("column", name, table.columns) for name in request.parameters or ()]
+    named = [choose("column", name, table.columns) for name in question.parameters or ()]
     uses = [*taken, *dict.fromkeys(named)]
     if twice := [name for name in uses if uses.count(name) > 1]:
         raise InputError(f"The column {twice[0]!r} can be only one of --cost, --by and --parameters.")
     if named:
         return uses[len(taken) :], []
     free = [name for name in table.columns if name not in taken]
-    skipped = [name for name in free if name.casefold() in BOOKKEEPING or name.startswith("details.")]
+    aside = {*remarks(table), *["cutoff"] * is_export(table)}
+    skipped = [
+        name
+        for name in free
+        if name in aside or name.casefold() in BOOKKEEPING or name.startswith("details.")
+    ]
     if len(skipped) == len(free):
         raise InputError("No column is left for the parameters. Name them with --parameters.")
     notes = [f"Not taken as parameters (--parameters chooses): {', '.join(skipped)}."] if skipped else []
@@ -116,7 +132,7 @@ def _parameter_values(column: pd.Series, *, named: bool) -> pd.Series:
     numbers = pd.to_numeric(present.astype(str), errors="coerce")
     text = present[numbers.isna() & present.notna()]
     if text.empty:
-        return numbers
+        return numbers if numbers.nunique() == present.nunique() else present  # 1.1 and 1.10 are two versions
     if not named and len(text) < STRAY_SHARE * numbers.count():
         raise InputError(
             f"{_place(text)}, among numbers. Correct the cell; or, if it is a real value, name the "

@@ -3,14 +3,18 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import LinearSegmentedColormap
 
-from frace.pages import Image, Section, drawing
-from frace.reports.scales import OWN, WINNER, logarithmic, whole_numbers
+from frace.mining.scores import ranks_within
+from frace.reports.figures import Image, drawing
+from frace.reports.page import Section
+from frace.reports.scales import FRESH, GOOD, OWN, WINNER, logarithmic, whole_numbers
 from frace.reports.snapshot import Snapshot
 
+RANKS = LinearSegmentedColormap.from_list("ranks", [GOOD, "#c3cad3", FRESH])  # these survive dark mode
 MOST_COLUMNS = 200
 MOST_ROWS = 150  # more candidates share rows, on a logarithmic axis that keeps the best apart
-MOST_NAMED = 32
+MOST_NAMED = 24
 
 
 def sections(race: Snapshot) -> list[Section]:
@@ -22,13 +26,16 @@ def sections(race: Snapshot) -> list[Section]:
 def survivors(race: Snapshot) -> np.ndarray:
     """How many candidates of a grid are left at the start, and after each block."""
     leaving = np.zeros(race.runs["block"].max() + 1, dtype=int)
-    for comparison in race.comparisons:
-        leaving[comparison["block"]] += len(comparison["eliminated"])
+    np.add.at(
+        leaving,
+        race.comparisons["block"].to_numpy(int),
+        race.comparisons["eliminated"].map(len).to_numpy(int),
+    )
     return len(race.standings) - leaving.cumsum()
 
 
 def _field(race: Snapshot) -> Image:
-    if race.tuned:
+    if race.options.samples:
         counts, first = np.bincount(race.runs["block"])[1:], 1
         label = "Candidates run"
         caption = "Candidates run on each block. Under a budget, new candidates join as others leave."
@@ -52,9 +59,7 @@ def _field(race: Snapshot) -> Image:
 def rank_cells(race: Snapshot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Mean ranks from 0 (best on the block) to 1, then the edges of their blocks and places."""
     runs, count = race.runs, len(race.standings)
-    by_block = runs.groupby("block")["cost"]
-    rivals = by_block.transform("size") - 1
-    ranks = ((by_block.rank(ascending=not race.maximize) - 1) / rivals).fillna(0.5)
+    ranks = ranks_within(runs, runs["block"])
     places = np.zeros(count + 1)
     places[[each["candidate"] for each in race.standings]] = np.arange(1, count + 1)
     last = runs["block"].max()
@@ -69,16 +74,18 @@ def rank_cells(race: Snapshot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _rank_map(race: Snapshot) -> Image:
     cells, columns, rows = rank_cells(race)
     count, left = len(race.standings), sum(each["survivor"] for each in race.standings)
-    caption = "Each run's rank among the runs of its block, with the best candidate on top. Blank: not run."
+    caption = "Each run's rank among the runs of its block, in the order of the standings. Blank: not run."
+    if race.runs["capped"].any():
+        caption += " A capped run is shown midway between the rank of its limit and the last."
     if cells.shape != (count, race.runs["block"].max()):
         caption += " Where space is short, a cell is the mean of several."
-    with drawing(caption, height=min(4.2, 1.4 + 0.13 * count)) as image:
+    with drawing(caption, height=1.2 + 0.14 * count if count <= MOST_NAMED else 3.6) as image:
         axes = image.figure.subplots()
-        mesh = axes.pcolormesh(columns, rows, cells, cmap="viridis_r", vmin=0, vmax=1)
+        mesh = axes.pcolormesh(columns, rows, cells, cmap=RANKS, vmin=0, vmax=1)
         _count_axis(axes, count)
         axes.set(xlabel="Block", ylabel="Place in the race", ylim=(rows[-1], rows[0]))
         if count <= MOST_NAMED:
-            axes.set_yticks(range(1, count + 1), [each["candidate"] for each in race.standings], fontsize=7)
+            axes.set_yticks(range(1, count + 1), [each["candidate"] for each in race.standings], fontsize=8.5)
             axes.set_ylabel("Candidate")
         if 0 < left < count:
             axes.axhline(left + 0.5, color=WINNER, lw=1.6)

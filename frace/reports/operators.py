@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from frace.errors import InputError
-from frace.pages import Image, Section, drawing
+from frace.reports.figures import Image, drawing
+from frace.reports.page import Section
 from frace.reports.scales import OWN, whole_numbers
 from frace.reports.snapshot import Snapshot
-from frace.results import listing
 
 TITLE = "Operator use"
 SECONDS = 10
@@ -17,10 +17,10 @@ COLOURS = ("#4477aa", "#66ccee", "#228833", "#ccbb44", "#ee6677")
 
 
 def sections(race: Snapshot) -> list[Section]:
-    spec, winner = dict(race.result.definition["target"]), race.standings[0]
+    spec, winner = dict(race.stored.target), race.standings[0]
     if spec.pop("kind") != "aos":
         return []
-    stored = listing.runs(race.result.name, db=race.result.db, candidate=winner["candidate"])
+    stored = race.stored.runs(candidate=winner["candidate"])
     runs = sorted(
         (run for run in stored if run["used"] and run["status"] == "ok"), key=lambda run: run["cost"]
     )
@@ -28,7 +28,7 @@ def sections(race: Snapshot) -> list[Section]:
         return []
     run = runs[len(runs) // 2]
     try:
-        trace = _retraced(spec, race.fingerprint, run)
+        trace = _retraced(spec, race.stored.fingerprint, run)
     except InputError as error:
         return [Section(TITLE, [f"No run was traced. {error}"])]
     ending = "reached the optimum" if trace.solved else "was capped"
@@ -66,7 +66,7 @@ def _figure(trace: Any) -> Image:
     if trace.optimal is not None:
         shares["Optimal"] = np.eye(len(trace.operators), dtype=int)[trace.optimal]
         caption += "; the share of generations in which it was the optimal one"
-    with drawing(f"{caption}; and the best fitness.", height=1.7 + 1.4 * len(shares)) as image:
+    with drawing(f"{caption}; and the best fitness.", height=1.8 + 1.2 * len(shares)) as image:
         *panels, below = image.figure.subplots(len(shares) + 1, sharex=True)
         for axes, (label, counts) in zip(panels, shares.items(), strict=True):
             sums = np.add.reduceat(counts, edges[:-1])
@@ -75,7 +75,7 @@ def _figure(trace: Any) -> Image:
             axes.stackplot(edges, parts, step="post", colors=COLOURS, labels=trace.operators, linewidth=0)
             axes.set(ylabel=label, ylim=(0, 1), yticks=[0, 0.5, 1])
             axes.yaxis.set_major_formatter("{x:.0%}")
-        panels[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=len(trace.operators))
+        panels[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, columnspacing=1)
         below.plot(np.arange(1, trace.generations + 1), trace.fitness, color=OWN)
         below.set(xlabel="Generation", ylabel="Fitness", xlim=(0, trace.generations))
         whole_numbers(below.xaxis)

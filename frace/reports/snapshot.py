@@ -1,93 +1,107 @@
-"""All that a report reads about a race. A live race goes on meanwhile, so later runs are left out."""
+"""All that a report reads about a race, at one moment. A live race goes on meanwhile."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
+from frace.mining.runs import total_at_summary, used_runs
+from frace.mining.scores import groups_of
+from frace.options import Options
+from frace.results.ablation import Ablation, ablation_of
 from frace.results.entrants import Entrant, validated_entrants
 from frace.results.result import Result, result_of
-from frace.stored import StoredRace, find, opened
-from frace_storage import ledger, schema
-from frace_storage.location import Location
+from frace.stored import StoredRace, find
+from frace.stored.race import typed
+from frace_storage import Database, ledger, queries, schema
 from frace_storage.queries import Record
 
-RUN_COLUMNS = ["candidate", "block", "status", "cost", "message", "used", "cutoff"]
+COMPARISON_COLUMNS = ["block", "test", "candidates", "p_value", "critical_difference", "best", "eliminated"]
+
+
+@dataclass(frozen=True)
+class _HeldRace(StoredRace):
+    """Its standings are those that were read together with its summary."""
+
+    held: list[Record] = field(repr=False)
+
+    def standings(self, top: int | None = None, candidate: int | None = None) -> list[Record]:
+        return [dict(each) for each in self.held[:top] if candidate in (None, each["candidate"])]
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    stored: StoredRace
+    at: datetime
     result: Result
-    fingerprint: object
     standings: list[Record]  # best first
-    comparisons: list[Record]
-    runs: pd.DataFrame  # the used ones, with costs as the standings count them
-    failures: pd.DataFrame  # every stored run that has no cost
-    validated: list[Entrant]
+    taken: pd.DataFrame  # from `used_runs`
 
     @property
-    def maximize(self) -> bool:
-        return self.result.definition["options"]["maximize"]
+    def options(self) -> Options:
+        return self.stored.options
 
     @property
-    def tuned(self) -> bool:
-        return self.result.samples
+    def has_leader(self) -> bool:
+        return self.result.has_winner and not self.result.all_tied
 
-    @cached_property
-    def has_instances(self) -> bool:
-        return self.runs["instance"].nunique() > 1
+    @property
+    def leader_word(self) -> str:
+        return "winner" if self.result.stop_reason else "leader"
+
+    @property
+    def average(self) -> str:
+        """The figure that suits the objective."""
+        return "median" if self.options.objective == "rank" else "mean"
 
     @property
     def own_kind(self) -> str:
         """A validation is a race too, and its own runs are the fresh ones."""
-        fresh = self.result.definition["options"]["fresh_seeds"] and len(self.standings) == 1
-        return "fresh" if fresh else "own"
+        return "fresh" if self.options.fresh_seeds and len(self.standings) == 1 else "own"
 
-    def cost_label(self, *, relative: bool = False) -> str:
-        return (
-            f"{'Relative cost' if relative else 'Cost'} ({'higher' if self.maximize else 'lower'} is better)"
+    @property
+    def direction(self) -> str:
+        return f"{'higher' if self.options.maximize else 'lower'} is better"
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """Those that stand. `given` is the cost in the target's terms, and `group` is from `groups_of`."""
+        runs = self.taken[~self.taken["replaced"]]
+        return runs.assign(given=self.stored.objective.sign * runs["cost"], group=groups_of(runs))
+
+    @cached_property
+    def has_groups(self) -> bool:
+        """Whether costs mean different things on different blocks."""
+        return self.runs["group"].nunique() > 1
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """Indexed by their numbers. `candidates` is how many were compared."""
+        race, count = self.stored, total_at_summary(self.stored, "comparisons")
+        rows = ledger.read(race.database, schema.comparisons, race.id, count, COMPARISON_COLUMNS)
+        made = pd.DataFrame(list(rows), range(1, count + 1), COMPARISON_COLUMNS, dtype=object)
+        return made.assign(
+            candidates=[0 if each == "[]" else each.count(",") + 1 for each in made["candidates"].tolist()],
+            eliminated=[() if each == "[]" else json.loads(each) for each in made["eliminated"].tolist()],
         )
 
+    @cached_property
+    def ablation(self) -> Ablation | None:
+        return ablation_of(self.stored)
 
-def snapshot(name: str, db: Location) -> Snapshot:
-    with opened(db) as database:
-        race = find(database, name)
-        result, objective = result_of(race), race.objective
-        rows = ledger.read(database, schema.runs, race.id, race.heads["runs"].rows, RUN_COLUMNS)
-        stored = pd.DataFrame(list(rows), columns=RUN_COLUMNS, dtype=object)
-        stored = stored.astype({"candidate": int, "block": int, "cost": float, "used": bool})
-        runs = stored[stored["used"]].drop_duplicates(["candidate", "block"], keep="last")
-        runs = runs[runs["status"] != "capped"][["candidate", "block", "cost"]]
-        runs = runs.assign(
-            cost=runs["cost"].fillna(objective.sign * objective.worst),
-            instance=_instance_numbers(race)[runs["block"] - 1],
-        )
-        return Snapshot(
-            result=result,
-            fingerprint=race.fingerprint,
-            standings=race.standings(),
-            comparisons=result.comparisons()[: race.heads["comparisons"].rows],
-            runs=runs,
-            failures=stored[stored["status"] != "ok"],
-            validated=validated_entrants(race),
-        )
+    @cached_property
+    def validated(self) -> list[Entrant]:
+        return validated_entrants(self.stored)
 
 
-def _instance_numbers(race: StoredRace) -> np.ndarray:
-    rows = ledger.read(race.database, schema.blocks, race.id, race.heads["blocks"].rows, ["instance"])
-    return pd.factorize(np.array([instance for (instance,) in rows], dtype=object))[0]
-
-
-def relative_costs(runs: pd.DataFrame) -> pd.Series:
-    """Each cost less the median of its instance, so that an easy instance cannot pass for a good setting."""
-    finite = runs["cost"].where(np.isfinite(runs["cost"]))
-    return runs["cost"] - finite.groupby(runs["instance"]).transform("median").fillna(0)
-
-
-def text(value: object, longest: int = 300) -> str:
-    """A user's value on one line, with what cannot be shown spelt out."""
-    whole = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in whole[: longest + 1])
-    return shown[:longest] + "…" * (len(shown) > longest)
+def snapshot(database: Database, name: str) -> Snapshot:
+    name = find(database, name).name
+    with database.read() as connection:
+        (record,), standings = queries.races(connection, name=name), queries.best(connection, name)
+    at, race = datetime.now(UTC), _HeldRace(**vars(typed(database, record)), held=standings)
+    result = result_of(race)
+    if result.status == "finished" and race.status != "finished":
+        result = replace(result, status="running")  # it has finished since
+    return Snapshot(race, at, result, standings, used_runs(race))

@@ -1,200 +1,141 @@
-"""The report's words and tables."""
-
-from typing import Any
+"""The first screen: what won, how it compares with the default, convergence, and what mattered."""
 
 import pandas as pd
 
-from frace.errors import InputError
-from frace.pages import Section, Table
-from frace.reports.costs import TOP, label
-from frace.reports.snapshot import Snapshot, text
-from frace.results.comparing import between
-from frace.results.explanation import REASONS
-from frace.results.validation import CONFIDENCE
-from frace.words import counted, number, settings
+from frace.mining import Mining
+from frace.mining.effects import SIGNIFICANCE
+from frace.reports.costs import TOP, featured
+from frace.reports.labels import costs_apart, shortened, text, values_apart
+from frace.reports.page import Section, Table
+from frace.reports.progress import Progress, convergence
+from frace.reports.snapshot import Snapshot
+from frace.words import counted, number
 from frace_storage.queries import Record
 
-MOST_COMPARISONS = 60
-MOST_NAMED = 4
-MOST_VALIDATED = 8
-SHORT_SETTINGS = 100
+LONGEST_SETTINGS = 240
+LEAST_SHARE = 0.005
 LONGEST_ARGUMENTS = 20_000
+MOST_NAMED = 4
+NAME_ROOM, VALUE_ROOM = 28, 24
 
 
-class _Exact(Table):
-    """Its figures are rounded as on the terminal."""
-
-    @property
-    def rows(self) -> list[list[str]]:
-        shown = self.frame.head(self.most_rows).itertuples(index=False)
-        return [[_cell(value) for value in row] for row in shown]
-
-
-def _cell(value: Any) -> str:
-    return "–" if pd.isna(value) else number(value) if isinstance(value, float) else str(value)
-
-
-def result(race: Snapshot) -> Section:
-    stored = race.result
-    # Why it stopped, who is level and what it took: in the very words of the terminal.
-    ending, *_, field, effort = str(stored).split("\n")
-    if stored.all_tied or not (stored.survivors and stored.survivors[0].runs):
-        paragraphs = [field, f"{ending} {effort}"]
-    else:
-        ready = f"Ready to use: {text(stored.arguments, LONGEST_ARGUMENTS)}"
-        paragraphs = [_sentence(race), f"{ending} {field} {effort}", *[ready] * bool(stored.best.params)]
-    best = race.standings[:TOP]
-    rows = [
-        {"candidate": each["candidate"], "params": text(settings(each["params"]), SHORT_SETTINGS)}
-        | {"survivor": "yes" if each["survivor"] else "no"}
-        | {key: each[key] for key in ("runs", "mean_rank", "median", "mean", "fresh_median")}
-        for each in best
-    ]
-    caption = f"The first {TOP} of {len(race.standings):,} candidates." * (len(race.standings) > TOP)
-    if len(race.standings) > 1 and len(race.runs):
-        caption += " Median and mean come from the race's own runs, which favour those that it put first."
-    return Section("Result", paragraphs, [_table(rows, caption)])
+def result(race: Snapshot, progress: Progress | None, mining: Mining | None) -> Section:
+    wording = race.result.wording
+    if not race.has_leader:
+        return Section(
+            "Result", [wording.winner, " ".join([wording.ending, *wording.notes, *wording.effort])]
+        )
+    answers = {"What won" if race.result.stop_reason else "What leads": f"{_winner(race)} {wording.rivals}"}
+    if len(race.standings) > 1:
+        no_default = "The race has no default to compare with. Its first starting candidate would be one."
+        answers["Against the default"] = " ".join(wording.verdicts) or (
+            "They have no block in common yet." if race.result.default else no_default
+        )
+        answers["Convergence"] = convergence(race, progress) if progress else ""
+        answers["What mattered"] = _what_mattered(race, mining)
+    return Section("Result", wording.notes, answers={key: value for key, value in answers.items() if value})
 
 
-def _sentence(race: Snapshot) -> str:
-    best = race.result.best
-    params = settings(best.params)
-    who = f"Candidate {best.candidate}" + f" ({text(params)})" * (len(params) <= SHORT_SETTINGS)
-    own = f"{number(best.median)} on its {counted(best.runs, race.own_kind + ' run')}"
-    if len(race.standings) == 1:
-        verb = "is the only one"
-    else:
-        verb, own = "won" if race.result.stop_reason else "leads", f"{own}, which favour it"
-    if best.fresh_runs:
-        own = f"{number(best.fresh_median)} on {counted(best.fresh_runs, 'fresh run')} and {own}"
-    return f"{who} {verb}, with a median cost of {own}."
-
-
-def failures(race: Snapshot) -> list[Section]:
-    if race.failures.empty:
-        return []
-    # The last line of a traceback names the error.
-    messages = race.failures["message"].map(lambda message: text((message or "").rpartition("\n")[2]))
-    rows = race.failures.groupby(["status", messages], sort=False).agg(
-        runs=("block", "size"), first_candidate=("candidate", "first"), first_block=("block", "first")
+def _winner(race: Snapshot) -> str:
+    best = race.standings[0]
+    params = ", ".join(
+        f"{text(name)}={values_apart([value], 200)[0]}" for name, value in best["params"].items()
     )
-    rows = rows.sort_values("runs", ascending=False, kind="stable").reset_index()
-    paragraph = (
-        f"{counted(len(race.failures), 'stored run')} gave no cost. Where the race went on past such a run "
-        "and no retry replaced it, it counts as the worst possible."
+    who = f"Candidate {best['candidate']}" + f" ({params})" * (0 < len(params) <= LONGEST_SETTINGS)
+    verb = "is the only one" if len(race.standings) == 1 else "won" if race.result.stop_reason else "leads"
+    own = f"its {counted(best['runs'], race.own_kind + ' run')}"
+    figures = []
+    if best["fresh_runs"]:
+        figures.append(
+            f"{number(best['fresh_' + race.average])} on {counted(best['fresh_runs'], 'fresh run')}"
+        )
+    if not best["capped"]:
+        figures.append(
+            f"{number(best[race.average])} on {own}" + ", which may flatter it" * (len(race.standings) > 1)
+        )
+    if not figures:
+        return f"{who} {verb}. It has no {race.average} cost, with {best['capped']:,} of {own} capped."
+    return f"{who} {verb}, with a {race.average} cost of {' and '.join(figures)}."
+
+
+def _what_mattered(race: Snapshot, mining: Mining | None) -> str:
+    if race.ablation:
+        return " ".join(race.ablation.sentences)
+    return f"{_changes(race, mining)} {_mined(mining) if mining else ''}".strip()
+
+
+def _changes(race: Snapshot, mining: Mining | None) -> str:
+    default, best = race.result.default, race.result.best
+    if not default or default.candidate == best.candidate:
+        return ""
+    changed = [name for name in best.params if repr(default.params.get(name)) != repr(best.params[name])]
+    labels = dict(zip(changed, shortened(changed, NAME_ROOM), strict=True))
+    sentence = f"The {race.leader_word} differs from the default in {_listed(list(labels.values()))}."
+    if len(changed) < 2:
+        return sentence
+    gains = [labels[name] for name in mining.gains()["parameter"] if name in labels] if mining else []
+    estimate = f" The change of {gains[0]} seems to have gained most." if gains else ""
+    return f"{sentence}{estimate} The command frace ablate measures each change."
+
+
+def _mined(mining: Mining) -> str:
+    table = mining.parameters.assign(name=shortened(mining.parameters["parameter"], NAME_ROOM))
+    in_some = mining.impacts["parameter"][mining.impacts["best_level"].notna()]
+    clear = table[(table["p_levels"] < SIGNIFICANCE) | table["parameter"].isin(in_some)]
+    clear = clear[clear["importance"] >= LEAST_SHARE]
+    if clear.empty:
+        return "No parameter showed a clear effect by itself."
+    clear = clear.sort_values("importance", ascending=False)
+    named = [f"{each.name} ({each.importance:.0%})" for each in clear.itertuples()]
+    rest = f" {counted(len(table) - len(clear), 'other')} showed little or no effect." * (
+        len(table) > len(clear)
     )
-    return [Section("Runs without a cost", [paragraph], [_table(rows.to_dict("records"), "By cause.", TOP)])]
+    return f"The differences between all candidates come from {_listed(named)}.{rest}"
 
 
-def comparisons(race: Snapshot) -> Section:
-    made = race.comparisons
-    if not made:
-        return Section("Comparisons", ["The race has made no comparison."])
-    removing = sum(bool(each["eliminated"]) for each in made)
-    telling = [each for each in made if each["eliminated"] or each is made[-1]]
-    paragraphs = [
-        f"The race made {counted(len(made), 'comparison')}, and {removing:,} removed candidates. "
-        "The command frace why gives any candidate's margin.",
-        *(
-            f"If a candidate left by the test “{key}”: {REASONS[key]}"
-            for key in REASONS
-            if any(each["test"] == key for each in telling)
-        ),
-    ]
-    caption = "The comparisons that removed candidates, and the last."
-    if len(telling) > MOST_COMPARISONS:
-        half = MOST_COMPARISONS // 2
-        caption = f"The first and last {half} of the comparisons that removed candidates."
-        telling = telling[:half] + telling[-half:]
-    rows = [
-        {key: each[key] for key in ("comparison", "block", "test")}
-        | {"compared": len(each["candidates"]) or None, "p": _rounded(each["p_value"])}
-        | {key: each[key] for key in ("critical_difference", "best")}
-        | {"eliminated": _some(each["eliminated"])}
-        for each in telling
-    ]
-    return Section("Comparisons", paragraphs, [_table(rows, caption, MOST_COMPARISONS)])
+def _listed(names: list[str]) -> str:
+    if len(names) > MOST_NAMED + 1:
+        names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def _rounded(p: float | None) -> float | None:
-    return p and float(f"{p:.3g}")
-
-
-def _some(candidates: list[int]) -> str:
-    more = len(candidates) - MOST_NAMED
-    return (", ".join(map(str, candidates[:MOST_NAMED])) or "none") + f" and {more:,} more" * (more > 0)
-
-
-def fresh(race: Snapshot) -> list[Section]:
-    if not race.validated:
-        return []
-    baselines = [each for each in race.validated if not each.race.parent_candidate]
-    shown = [each for each in race.validated if each.race.parent_candidate][:MOST_VALIDATED] + baselines
-    labels = {each.name: label(each) for each in shown}
-    figures = [
-        {
-            "entrant": labels[each.name],
-            "runs": len(each.runs),
-            "median [95% interval]": _interval(each.figures, "median"),
-        }
-        | {key: each.figures[key] for key in ("mean", "capped", "failed")}
-        for each in shown
-    ]
-    try:
-        compared = between(shown, CONFIDENCE, [])
-    except InputError as error:
-        return [Section("Fresh runs", [str(error)], [_table(figures, "")])]
-    pairs = [
-        {key: labels.get(pair[key], "not shown") for key in ("first", "second", "better")}
-        | {"shift": _interval(pair, "shift")}
-        | {"superiority": "{superiority:.2f} [{superiority_low:.2f}, {superiority_high:.2f}]".format(**pair)}
-        | {"p": _rounded(pair["p_holm"])}
-        for pair in compared.pairs
-    ]
-    caption = (
-        "Shift is the typical cost of the first less that of the second, and superiority the chance that a "
-        "run of the first beats one of the second, with 95% intervals. p carries Holm's correction."
-    )
-    return [Section("Fresh runs", compared.notes, [_table(figures, ""), _table(pairs, caption)])]
-
-
-def _interval(record: Record, key: str) -> str:
-    return "{} [{}, {}]".format(*(number(record[key + end]) for end in ("", "_low", "_high")))
-
-
-def definition(race: Snapshot) -> Section:
-    stored, events = race.result.definition, race.result.events
-    space = stored["space"]
-    options = {key: value for key, value in stored["options"].items() if value not in (None, [])}
-    for key in options.keys() & {"instances", "test_instances"}:
-        options[key] = f"{len(options[key]):,}: {text(options[key][:100])}"
-    parameters = {
-        each["name"]: "; ".join(f"{key} {text(value)}" for key, value in each.items() if key != "name")
-        for each in space["parameters"]
+def standings(race: Snapshot) -> Section:
+    wanted, wording = set(featured(race)), race.result.wording
+    shown = [each for each in race.standings if each["candidate"] in wanted]
+    default = race.result.default and race.result.default.candidate
+    columns = {
+        "place": [each["place"] if race.has_leader else None for each in shown],
+        "candidate": [
+            f"{each['candidate']}" + " (default)" * (each["candidate"] == default) for each in shown
+        ],
+        "survivor": ["yes" if each["survivor"] else "no" for each in shown],
+        "runs": [each["runs"] for each in shown],
+        "capped": [each["capped"] or None for each in shown],
+        **{
+            key.replace("_", " "): costs_apart([each[key] for each in shown])
+            for key in ("median", "mean", "mean_rank", f"fresh_{race.average}")
+        },
     }
-    rules = {key: space[key] for key in ("forbidden", "start") if space[key]}
-    history = [
-        {"at": each["at"], "event": each["kind"], "detail": _detail(each["detail"])} for each in events
-    ]
-    tables = [
-        _entries(stored["target"] | {"fingerprint": race.fingerprint}, "target"),
-        _entries(parameters, "parameter"),
-        _entries(rules, "space"),
-        _entries(options, "option"),
-        _table(history, ""),
-    ]
-    return Section("Definition", tables=tables)
+    figures = pd.DataFrame(columns, dtype=object)
+    figures = figures.loc[:, (figures.notna() & (figures != "–")).any()]
+    caption = f"The first {TOP} of {len(race.standings):,} candidates." * (len(race.standings) > TOP)
+    if len(race.standings) > 1 and race.has_leader:
+        caption += (
+            f" Costs ({race.direction}) come from the race's own runs, which favour those that it put first."
+        )
+        caption += " Candidates with different numbers of runs ran on different blocks." * race.has_groups
+    paragraphs = [" ".join([wording.ending, *wording.effort])] * race.has_leader
+    if race.has_leader and race.result.best.params:
+        paragraphs.append(f"Ready to use: {text(race.result.arguments, LONGEST_ARGUMENTS)}")
+    table = Table(pd.concat([figures, _settings(race, shown)], axis=1), caption, len(shown))
+    return Section("Standings", paragraphs, [table])
 
 
-def _detail(detail: Record) -> str:
-    shown = detail.get("versions") or {key: value for key, value in detail.items() if key != "target"}
-    return text(", ".join(f"{key} {value}" for key, value in shown.items()))
-
-
-def _entries(entries: dict[str, Any], kind: str) -> Table:
-    return _table([{kind: text(key), "value": text(value)} for key, value in entries.items()], "", 200)
-
-
-def _table(rows: list[Record], caption: str, most_rows: int = 50) -> Table:
-    frame = pd.DataFrame(rows).dropna(axis=1, how="all")
-    return _Exact(frame.rename(columns=lambda name: name.replace("_", " ")), caption, most_rows)
+def _settings(race: Snapshot, shown: list[Record]) -> pd.DataFrame:
+    """A column for each parameter, with those first in which the rows differ."""
+    names = [each["name"] for each in race.stored.first["space"]["parameters"]]
+    columns = {
+        label: values_apart([each["params"].get(name, "–") for each in shown], VALUE_ROOM)
+        for name, label in zip(names, shortened(names, NAME_ROOM), strict=True)
+    }
+    return pd.DataFrame(dict(sorted(columns.items(), key=lambda column: len(set(column[1])) == 1)))

@@ -4,7 +4,6 @@ import pytest
 from scipy import stats
 
 import frace
-from frace.mining.impact import holm
 from frace.mining.quality import quality, quality_of_runs
 from tests.mining.tables import factorial, modules, stacked
 
@@ -24,16 +23,44 @@ def test_the_contrast_finds_the_one_true_pair():
     pairs = frace.mine(modules(noise=0), trees=1).pairs
     assert (pairs["first"][0], pairs["second"][0], pairs.contrast[0]) == ("a", "b", pytest.approx(-1))
     assert list(pairs.contrast_p_corrected < 0.05) == [True] + [False] * 14
-    assert pairs.contrast[1:].abs().max() < 1e-12
+    assert pairs.contrast[1:].abs().max() < 1e-9
     assert (pairs.p_corrected < 0.05).sum() > 4  # the published measure is misled by the main effects
 
 
-def test_the_contrast_is_tested_by_welch():
-    cost = [1, 2, 4, 5, 5, 5, 2, 2, 2, 3, 9, 10]  # two constant cells leave Welch's two-sample test
-    table = factorial(a=[0, 1], b=[0, 1], c=[1, 2, 3]).assign(cost=cost)
-    pair = frace.mine(table, trees=1).pairs.set_index(["first", "second"]).loc["a", "b"]
-    expected = stats.ttest_ind([3, 9, 10], 7 - np.array([1, 2, 4]), equal_var=False)
-    assert pair.contrast_p == pytest.approx(expected.pvalue)
+def test_levels_and_pairs_get_the_f_tests_of_an_analysis_of_variance():
+    table = modules(noise=2)
+    mining, mains = frace.mine(table, trees=1), list("abcdef")
+
+    def fit(factors):
+        dummies = pd.get_dummies(table.assign(pair=table.a * 10 + table.c)[factors].astype(str)).to_numpy(
+            float
+        )
+        weights, _, rank, _ = np.linalg.lstsq(dummies, table.cost)
+        return np.sum((table.cost - dummies @ weights) ** 2), len(table) - rank
+
+    def f_test(without, with_it):
+        (before, more), (after, fewer) = fit(without), fit(with_it)
+        return stats.f.sf((before - after) / (more - fewer) / (after / fewer), more - fewer, fewer)
+
+    pair = mining.pairs.set_index(["first", "second"]).loc["a", "c"]
+    assert pair.contrast_p == pytest.approx(f_test(mains, [*mains, "pair"]))
+    assert mining.parameters.p_levels[0] == pytest.approx(6 * f_test(mains[1:], mains), rel=1e-4, abs=0)
+
+
+@pytest.mark.parametrize("third", ["other", "seed"])
+def test_an_interaction_that_cancels_over_three_levels_is_found(third):
+    table = factorial(a=[0, 1], b=["x", "y", "z"], **{third: range(4)})
+    signal = table.a + table.a * table.b.map({"x": 0, "y": -0.02, "z": 0.02}) + table.get("other", 0)
+    table["cost"] = signal + np.random.default_rng(0).normal(0, 0.002, len(table))
+    pairs = frace.mine(table, trees=1).pairs
+    assert (pairs["first"][0], pairs["second"][0], pairs.first_level[0]) == ("a", "b", "1")
+    assert pairs.contrast[0] == pytest.approx({"y": -0.03, "z": 0.03}[pairs.second_level[0]], abs=0.005)
+    assert list(pairs.contrast_p_corrected < 1e-4) == [True] + [False] * (len(pairs) - 1)
+
+
+def test_only_a_parameter_with_an_effect_has_a_best_level():
+    best = frace.mine(modules(), trees=1).parameters.best_level
+    assert list(best.fillna("")) == ["1", "0", "1", "", "", ""]
 
 
 def test_levels_show_what_pooling_hides():
@@ -41,11 +68,6 @@ def test_levels_show_what_pooling_hides():
     assert mining.impact == pytest.approx({"a": 2.5, "b": -0.5, "c": 0, "d": 0, "e": 0, "f": 0})
     assert list(mining.levels.query("parameter == 'c'").effect) == pytest.approx([0, -0.5, 0.5])
     assert mining.parameters.best_level[2] == "1"
-
-
-def test_holm_steps_down_and_skips_missing_tests():
-    corrected = holm(np.array([0.04, np.nan, 0.01, 0.03, 0.6]))
-    assert corrected == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.6], nan_ok=True)
 
 
 def test_corrections_count_each_distinct_test_once():

@@ -56,15 +56,15 @@ def test_impacts_interactions_and_importances(five, expected):
 
 
 def test_progression_and_its_correlations(five, expected):
-    webs = {web.within: web for web in five.webs}
+    sets = {each.within: each for each in five.curve_sets}
     for position, experiment in enumerate(expected["experiments"].values()):
         for rank, values in experiment["progression"].items():
             close(five.curves.published[position, :, int(rank) - 1], values)
-        close(webs[label(experiment)].r, experiment["progression_correlation_between_modules"])
+        close(sets[label(experiment)].r, experiment["progression_correlation_between_modules"])
     between = expected["progression_correlation_between_experiments"]
     assert between["order"] == list(expected["experiments"])
     for module in expected["modules"]:
-        close(webs[module].r, between["by_module"][module])
+        close(sets[module].r, between["by_module"][module])
 
 
 @pytest.mark.long

@@ -1,6 +1,7 @@
 import json
 import math
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 
 import frace
 from frace.cli.app import app
+from tests.mining.tables import factorial
 
 SPACE = {"size": [1, 2, 3, 4], "mode": ["slow", "fast"], "idle": [None, 1]}
 
@@ -30,7 +32,13 @@ def fragile(job):
 
 
 def valley(job):
-    return (job.params["x"] - 0.8) ** 2 + job.params.get("depth", 0) / 1000
+    return (job.params["lr"] / 0.003 - 1) ** 2 + (job.params["depth"] - 7) ** 2 / 2
+
+
+def solver(job):
+    luck = random.Random(f"{job.seed} {job.params}").uniform(0.9, 1.1)
+    slowness = (2 if job.params["restarts"] == "luby" else 1) * (0.95 / job.params["decay"]) ** 4
+    return job.instance * slowness * luck
 
 
 @pytest.fixture(scope="module")
@@ -87,19 +95,39 @@ def test_races_and_instances_are_experiments_unless_pooled(db):
     assert pooled.impact["extra"] == pytest.approx(both.impact["extra"])
 
 
-def test_a_tuned_race_is_mined_on_its_first_sample_even_after_more_budget(db):
-    parameters = {"x": frace.Real(0, 1), "deep": [False, True], "depth": frace.Integer(1, 9, when="deep")}
-    space = frace.Space(parameters, start={"x": 0.8, "deep": False})
-    first = frace.mine(frace.tune(valley, space, budget=300, name="tuned", db=db, jobs=1), trees=5)
-    assert 0.8 not in list(first.costs.x)
-    assert first.costs.x.astype(float).mean() == pytest.approx(0.5, abs=0.15)
-    assert first.importance["x"] > 0.8
-    assert not first.descriptive
-    later = frace.resume("tuned", db=db, budget=400, jobs=1)
-    pd.testing.assert_frame_equal(frace.mine(later, trees=1).costs, first.costs)
-    everything = frace.mine(later, trees=1, all_runs=True)
-    assert everything.descriptive
-    assert len(everything.costs) == later.candidate_count
+def test_a_tuned_race_shows_a_small_effect_beside_a_huge_one(db):
+    idle = {name: frace.Real(0, 1) for name in "abcd"} | {"e": [False, True], "f": list("xyz")}
+    space = {"lr": frace.Real(1e-5, 1, log=True), "depth": frace.Integer(1, 12), **idle}
+    race = frace.tune(valley, space, budget=250, name="tuned", db=db, jobs=1)
+    mining = frace.mine(race, trees=20)
+    assert set(mining.leading().parameter[:2]) == {"lr", "depth"}
+    best = mining.parameters.set_index("parameter").best_level.dropna()
+    low, high = map(float, best["lr"].split(" to "))
+    assert (low <= 0.003 <= high, best["depth"], len(best)) == (True, "7", 2)
+    assert mining.descriptive
+    assert len(mining.costs) == race.candidate_count
+
+
+def test_a_race_for_time_uses_every_instance_and_leads_with_the_change_that_gained(db):
+    space = {"restarts": ["luby", "plain"], "decay": [0.5, 0.7, 0.95], "idle": [1, 2, 3]}
+    default = {"restarts": "luby", "decay": 0.95, "idle": 1}
+    options = {"objective": "time", "cutoff": 500, "instances": list(range(1, 21)), "max_runs": 20}
+    race = frace.race(solver, space, start=[default], name="time", db=db, jobs=1, **options)
+    assert race.capped
+    mining = frace.mine(race, trees=10)
+    assert mining.measure == "lag"
+    assert not any("cover" in note for note in mining.notes)
+    assert list(mining.leading().parameter) == ["restarts", "decay", "idle"]
+    assert mining.importance["decay"] > mining.importance["restarts"]
+
+
+def test_opposite_impacts_are_each_shown_with_their_group(tmp_path):
+    table = factorial(group=["north", "south"], a=[0, 1], b=range(4))
+    table["cost"] = table.a * table.group.map({"north": -8, "south": 8}) + 100 * table.b
+    table.to_csv(tmp_path / "costs.csv", index=False)
+    shown = run("mine", tmp_path / "costs.csv", "--by", "group", "--trees", 1).stdout
+    assert "a > 0 helps in group north (impact +8) and hurts in group south (-8)" in shown
+    assert re.search(r"a > 0 +group north +8 +1 .*\na > 0 +group south +-8 +0 ", shown)
 
 
 def test_races_that_cannot_be_mined_are_refused(db):

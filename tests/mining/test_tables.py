@@ -73,6 +73,17 @@ def test_a_stray_word_among_numbers_is_refused_but_a_level_is_not():
     assert "both words and numbers: f" in mining.notes[0]
 
 
+def test_a_spreadsheets_totals_and_remarks_are_no_data(tmp_path):
+    rows = ["version,size,cost,Remarks", "1.1,1,10,", "1.1,2,20,ran it twice", "1.10,1,30,", "1.10,2,40,"]
+    (tmp_path / "sheet.csv").write_text(
+        "\n".join([*rows, "Total,,100,", "Average,,25,"]).replace("1.1", "v1.1")
+    )
+    mining = frace.mine(tmp_path / "sheet.csv", trees=1)
+    assert mining.impact == {"version": -20, "size": -10}
+    assert [note[:14] for note in mining.notes[:3]] == ["Row 6 (Total) ", "Row 7 (Average", "Not taken as p"]
+    assert on(pd.DataFrame({"version": ["1.1", "1.10"], "cost": [1, 2]})) == ["version = 1.10"]
+
+
 def test_q_is_formed_within_each_experiment():
     table = factorial(problem=[1, 2], a=[0, 1, 2])
     table = table.assign(ERT=[50, None, None] * 2, FCE=[0, 1e-4, 1, 0, 1, 1e8]).iloc[::-1]

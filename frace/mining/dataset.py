@@ -1,16 +1,22 @@
 """The data to mine, wherever it came from."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from numbers import Integral
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from frace.errors import InputError
+
+MOST_TREES = 10_000
 FAILURE_MARGIN = 0.1
 HUGE = 1e300  # targets return the largest float to mean infinity, and sums of it overflow
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     """The user's choice of what to mine."""
 
     cost: str | None = None
@@ -19,18 +25,39 @@ class Request(NamedTuple):
     maximize: bool = False
     ert_max: float | None = None
     all_runs: bool = False
+    trees: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.trees is not None and not (
+            isinstance(self.trees, Integral) and 1 <= self.trees <= MOST_TREES
+        ):
+            raise InputError(f"trees cannot be {self.trees!r}. Give a whole number from 1 to {MOST_TREES:,}.")
+        if self.ert_max is not None and (self.cost or self.maximize or not 0 < self.ert_max < math.inf):
+            raise InputError(
+                "--ert-max is the runs times the budget, above 0, and replaces --cost and --maximize."
+            )
+
+
+class Change(NamedTuple):
+    """The rows of a race's default and of its leader."""
+
+    default: int
+    leader: int
 
 
 @dataclass
-class Sample:
+class Dataset:
     """`costs` and `params` share their rows: one for each configuration in each experiment."""
 
     title: str
     costs: pd.DataFrame  # experiment and cost, perhaps ert and fce
     params: pd.DataFrame  # missing where a parameter is inactive
-    runs: pd.DataFrame | None = None  # of a whole grid, for the paired test: row, block and cost
+    runs: pd.DataFrame | None  # what the costs are means of: row, block and cost
+    paired: bool = False  # every configuration ran on every block
     maximize: bool = False
     descriptive: bool = False  # results influenced which rows exist
+    measure: Literal["cost", "lag"] = "cost"
+    change: Change | None = None
     declared: dict[str, list[Any]] = field(default_factory=dict)  # the order of each parameter's categories
     notes: list[str] = field(default_factory=list)
 

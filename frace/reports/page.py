@@ -1,15 +1,19 @@
 """Sections, and the page that holds them. All text is escaped."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from frace.errors import InputError
-from frace.pages.figures import Image
+
+if TYPE_CHECKING:
+    from frace.reports.figures import Image
+
+_NUMBER = re.compile(r"–|[-+]?([\d,.]+(e[-+]\d+)?|inf)")
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        return [pd.api.types.is_numeric_dtype(dtype) for dtype in self.frame.dtypes]
+        return [all(map(_NUMBER.fullmatch, column)) for column in zip(*self.rows, strict=True)]
 
     @property
     def rows(self) -> list[list[str]]:
@@ -31,12 +35,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Section:
-    """Shown in this order: paragraphs, figures, tables."""
+    """Shown in this order: answers, paragraphs, figures, tables."""
 
     title: str
     paragraphs: Sequence[str] = ()
     tables: Sequence[Table] = ()
-    figures: Sequence[Image] = ()
+    figures: Sequence["Image"] = ()
+    answers: Mapping[str, str] = field(default_factory=dict)  # by question
 
 
 def _cell(value: Any) -> str:
@@ -47,8 +52,10 @@ def _cell(value: Any) -> str:
     return str(value)
 
 
-def render(title: str, sections: Sequence[Section]) -> str:
+def render(title: str, sections: Sequence[Section], subtitle: str = "") -> str:
     """One HTML file that loads nothing from outside."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -56,14 +63,14 @@ def render(title: str, sections: Sequence[Section]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html").render(title=title, sections=sections)
+    return environment.get_template("page.html").render(title=title, subtitle=subtitle, sections=sections)
 
 
-def write_page(path: str | Path, title: str, sections: Sequence[Section]) -> None:
+def write_page(path: str | Path, html: str) -> None:
     """Write the page. Only an HTML file is replaced, so a slip cannot cost a database or a table."""
     check_page_path(path)
     try:
-        Path(path).write_text(render(title, sections), encoding="utf-8")
+        Path(path).write_text(html, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 

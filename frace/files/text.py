@@ -1,3 +1,0 @@
-from frace.formats.text import folded, read_text
-
-__all__ = ["folded", "read_text"]
