@@ -45,12 +45,15 @@ def named(database: Database, name: str) -> Named:
 
 
 def leaders(race: StoredRace) -> list[Entrant]:
-    """The best few and the default, on the race's own runs."""
-    rows = race.standings(LEADERS) + (
-        race.standings(candidate=DEFAULT) if race.definition.space.start else []
-    )
-    distinct = {row["candidate"]: row for row in rows if row["runs"]}
-    return [entrant(race, row, f"{race.name}/{candidate}") for candidate, row in distinct.items()]
+    """The best few and the default, on the race's own runs, as far as they share blocks."""
+    best, *others = race.standings(LEADERS)
+    default = race.standings(candidate=DEFAULT) if race.definition.space.start else []
+    found: list[Entrant] = []
+    for candidate, row in {row["candidate"]: row for row in (best, *default, *others)}.items():
+        newcomer = entrant(race, row, f"{race.name}/{candidate}")
+        if newcomer.runs and all(map(newcomer.shared_with, found)):
+            found.append(newcomer)
+    return sorted(found, key=lambda each: each.standing["place"])
 
 
 def on_like_runs(chosen: list[Named], *, own: bool) -> tuple[list[Entrant], list[str]]:
