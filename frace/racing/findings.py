@@ -18,8 +18,9 @@ from frace.racing.verdicts import Costs, Verdict, judged
 from frace.space import Space
 
 DEFAULT = 1  # the candidate, in a space that has starting ones
-# A rival's mean is clearly better if its wins outweigh its losses this many times, and by a share of it.
-OUTWEIGHING, LEAST_SHARE = 3, 0.01
+# A rival's mean is clearly better by this share of it at least, and this many standard errors.
+LEAST_SHARE, ERRORS = 0.01, 3
+DISASTER = 3  # times the winner's usual gain on a block. Together, they must be as many times all its gains
 NOT_STORED = "{}"
 
 _FIGURE = re.compile(r"-?\d[\d.e+-]*")
@@ -109,21 +110,28 @@ def _costs(seen: Observed, candidate: int, blocks: Ints) -> Costs:
 
 
 def _better_mean(seen: Observed, options: Options, winner: int) -> BetterMean | None:
-    """Rare disasters never reach significance in a short race, so this only describes the runs."""
     by_block = np.full(seen.block.max() + 1, np.nan)
     by_block[seen.block[seen.candidate == winner]] = seen.cost[seen.candidate == winner]
     shared = ~np.isnan(by_block[seen.block])
     candidates, theirs, ours = seen.candidate[shared], seen.cost[shared], by_block[seen.block[shared]]
-    blocks, gaps = np.bincount(candidates), minus(ours, theirs)
-    mean, winner_mean, gained, lost, lead = (
-        np.bincount(candidates, each / blocks[candidates])
-        for each in (theirs, ours, np.maximum(gaps, 0), np.maximum(-gaps, 0), np.sign(gaps))
-    )
-    with np.errstate(invalid="ignore", over="ignore"):
-        clear = (gained > OUTWEIGHING * lost) & (winner_mean - mean > LEAST_SHARE * np.abs(mean))
-    clear &= (blocks >= min(options.min_runs, options.block_limit)) & (lead <= 1e-9)
-    if not clear.any():
+    blocks, losses = np.bincount(candidates), minus(ours, theirs)
+
+    def averaged(values: np.ndarray) -> np.ndarray:
+        return np.bincount(candidates, values / blocks[candidates])
+
+    with np.errstate(all="ignore"):
+        mean, winner_mean = averaged(theirs), averaged(ours)
+        is_shown = averaged(losses) > ERRORS * np.sqrt(averaged(np.square(losses)) / blocks)
+        # Rare disasters never reach significance in a short race. A large instance alone is no disaster.
+        relative = minus(np.log(ours), np.log(theirs)) if (seen.cost > 0).all() else losses
+        usual_gain = averaged(np.maximum(-relative, 0)) / averaged(1.0 * (losses < 0))
+        disasters = averaged(np.where(relative > DISASTER * usual_gain[candidates], losses, 0))
+        is_hidden = (disasters > DISASTER * averaged(np.maximum(-losses, 0))) & (
+            averaged(np.sign(losses)) < 1e-9
+        )
+        clear = (is_shown | is_hidden) & (winner_mean - mean > LEAST_SHARE * np.abs(mean))
+    rivals = np.flatnonzero(clear & (blocks >= min(options.min_runs, options.block_limit))).tolist()
+    if not rivals:
         return None
-    rival = min(np.flatnonzero(clear).tolist(), key=lambda each: (-blocks[each], mean[each]))
-    sign = -1 if options.maximize else 1
+    rival, sign = min(rivals, key=lambda each: (-blocks[each], mean[each])), -1 if options.maximize else 1
     return BetterMean(rival, int(blocks[rival]), *(sign * float(each[rival]) for each in (mean, winner_mean)))

@@ -57,6 +57,14 @@ def test_a_winner_by_rank_with_rare_disasters_is_shown_up(db):
     assert "Candidate 1 has a clearly better mean" in str(result)
 
 
+def test_a_large_instance_that_is_lost_narrowly_is_no_disaster(db):
+    def cost(job):
+        return 1000 * (1.1 if job.params["x"] == 1 else 1) if job.instance == 0 else 1 + job.params["x"] / 10
+
+    result = frace.race(cost, {"x": [1, 2]}, instances=range(20), eliminate=False, max_runs=20, db=db)
+    assert (result.best.params, result.better_mean) == ({"x": 1}, None)
+
+
 def alike(job):
     return random.Random(f"{job.seed} {job.params}").random()
 
