@@ -103,7 +103,7 @@ def test_letter_case_tells_values_apart_only_where_the_table_does(read):
     assert read(meant).space.grid() == [{"mode": "k"}, {"mode": "K"}]
 
 
-def test_an_exported_race_replays_to_the_same_decisions(tmp_path):
+def test_an_exported_race_replays_to_the_same_decisions(tmp_path, instant):
     def cost(job):
         noise = random.Random(f"{job.seed} {job.candidate}").gauss(0, 1)
         return job.params["cost"] + job.params.get("depth", 2) / 4 + noise
