@@ -1,4 +1,4 @@
-"""A child process on one of the errands of `frace.service.errands`."""
+"""A child process on one of the tasks of `frace.service.tasks`."""
 
 import json
 import os
@@ -20,7 +20,16 @@ class ForbiddenError(InputError):
     """The race's target is not one that requests may run."""
 
 
-_ERRORS = {each.__name__: each for each in (ForbiddenError, InputError, RunFailedError)}
+class ConflictError(InputError):
+    """The request does not suit the race's present state."""
+
+
+_ERRORS = {each.__name__: each for each in (ConflictError, ForbiddenError, InputError, RunFailedError)}
+
+
+def task_lock(name: str) -> str:
+    """Held while a child works on the race. A validation holds no lock of the race's own."""
+    return f"\0task {name}"  # no race can have this name
 
 
 @dataclass(frozen=True)
@@ -33,19 +42,19 @@ class Settings:
 class Child:
     """`answer` is set once the process has ended."""
 
-    def __init__(self, settings: Settings, errand: str, **arguments: Any):
+    def __init__(self, settings: Settings, task: str, /, **arguments: Any):
         self.answer: Future = Future()
         lifeline, end = os.pipe()
         self._lifeline = os.fdopen(end, "w")
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "frace.service.errands"],
+                [sys.executable, "-P", "-m", "frace.service.tasks"],
                 stdin=lifeline,
                 stdout=subprocess.PIPE,
                 env={name: value for name, value in os.environ.items() if name not in SECRETS},
                 start_new_session=True,  # Ctrl-C is for the service, which then stops its children
             )
-            order = [errand, {"db": settings.db, "folder": settings.folder, **arguments}]
+            order = [task, {"db": settings.db, "folder": settings.folder, **arguments}]
             threading.Thread(target=self._wait, daemon=True).start()
         finally:
             os.close(lifeline)
@@ -71,12 +80,12 @@ class Child:
             self.answer.set_result(answer["result"])
 
 
-def ask(settings: Settings, errand: str, **arguments: Any) -> Any:
-    """Wait for an errand's answer."""
-    child = Child(settings, errand, **arguments)
+def run_task(settings: Settings, task: str, /, **arguments: Any) -> Any:
+    """Wait for a task's answer."""
+    child = Child(settings, task, **arguments)
     try:
-        return child.answer.result(limits.ERRAND_SECONDS)
+        return child.answer.result(limits.TASK_SECONDS)
     except TimeoutError:
-        raise FraceError(f"This took over {limits.ERRAND_SECONDS} seconds. Use the command line.") from None
+        raise FraceError(f"This took over {limits.TASK_SECONDS} seconds. Use the command line.") from None
     finally:
         child.stop()

@@ -26,6 +26,8 @@ HEADERS = {
     "x-content-type-options": "nosniff",
     "x-frame-options": "DENY",
 }
+# They are joined into one script, so each can use the names of the others.
+SCRIPTS = ("calls.js", "text.js", "controls.js", "curve.js", "findings.js", "race.js", "launch.js", "page.js")
 CHALLENGE = {"www-authenticate": "Bearer"}
 
 
@@ -98,10 +100,11 @@ def _refusal(status: int, detail: str, headers: dict[str, str] | None = None) ->
 
 def _page() -> tuple[str, dict[str, str]]:
     """The page as one document, which holds no data, and a policy that lets only its own script run."""
-    html, style, script = (
+    html, style, *scripts = (
         files("frace.service").joinpath("page", name).read_text("utf-8")
-        for name in ("page.html", "page.css", "page.js")
+        for name in ("page.html", "page.css", *SCRIPTS)
     )
+    script = "\n".join(scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"{POLICY}; script-src 'sha256-{digest}'; connect-src 'self'; frame-src blob:"
     html = html.replace("<style></style>", f"<style>{style}</style>")

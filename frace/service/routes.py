@@ -1,5 +1,7 @@
 """The JSON API. Handlers run on a few threads, because reads of one database take turns anyway."""
 
+import asyncio
+import re
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -15,17 +17,20 @@ from fastapi.security import HTTPBearer
 
 import frace
 from frace.errors import FraceError, InputError
-from frace.service import limits, permitted
-from frace.service.child import ForbiddenError, ask
+from frace.service import findings, limits, models, permitted
+from frace.service.child import ConflictError, ForbiddenError, run_task
+from frace.service.curves import Curves
 from frace.service.models import Launch, Progress, Refusal, Resume, Runs
-from frace.service.races import ConflictError, Races
+from frace.service.races import Races
+from frace.service.wording import respelt
 from frace.strict_json import to_json
 from frace.targets.aos import NAMES
 from frace_storage import StorageError
 
 # Slow work has threads of its own, so that it cannot hold up the queries.
-THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "rerun": 1}
+THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "curve": 1, "rerun": 1}
 STATUSES = {ForbiddenError: 403, ConflictError: 409, InputError: 422, FraceError: 503, StorageError: 503}
+KIND_OF_VALUE = re.compile(r".*\[.*|bool|int|float|str|Range|Choices")
 MOST_NUMBER = 2**31 - 1
 
 
@@ -41,6 +46,7 @@ class Service:
 
     def __init__(self, request: Request):
         self.races: Races = request.app.state.races
+        self.curves: Curves = request.app.state.curves
         self.db = self.races.settings.db
         self._limiters = request.app.state.limiters
 
@@ -121,6 +127,64 @@ async def resume(service: Served, name: Name, wanted: Resume | None = None) -> R
     return Answer(await service.call("change", service.races.resume, name, wanted), 202)
 
 
+@router.post("/races/{name}/validate", response_model=Progress, status_code=202)
+async def validate(service: Served, name: Name, wanted: models.Validate | None = None) -> Response:
+    """Queue fresh runs of a finished race's best candidates, its default and its baselines."""
+    wanted = wanted or models.Validate.model_validate({})
+    return Answer(await service.call("change", service.races.examine, name, "validate", wanted), 202)
+
+
+@router.post("/races/{name}/ablate", response_model=Progress, status_code=202)
+async def ablate(service: Served, name: Name, wanted: models.Ablate | None = None) -> Response:
+    """Queue a walk from the default to the winner, on fresh blocks."""
+    wanted = wanted or models.Ablate.model_validate({})
+    return Answer(await service.call("change", service.races.examine, name, "ablate", wanted), 202)
+
+
+@router.post("/races/{name}/ask", response_model=models.Asked)
+async def ask(service: Served, name: Name, wanted: models.Ask | None = None) -> Response:
+    """Jobs of a race without a target. Nobody else gets them until their lease has run out."""
+    asked = wanted or models.Ask.model_validate({})
+    return Answer(await asyncio.wrap_future(service.races.lenders.submit(name, lambda race: race.ask(asked))))
+
+
+@router.post("/races/{name}/tell", response_model=models.Told)
+async def tell(service: Served, name: Name, told: models.Tell) -> Response:
+    """Store a job's cost. The same cost again does no harm, and another is refused."""
+    return Answer(await asyncio.wrap_future(service.races.lenders.submit(name, lambda race: race.tell(told))))
+
+
+@router.get("/races/{name}/result", response_model=dict[str, Any])
+async def result(service: Served, name: Name) -> Response:
+    """The leader, the default and the verdict between them, with the race's present options."""
+    return await service.answer("query", findings.result, service.races.database, name)
+
+
+@router.get("/races/{name}/curve", response_model=models.Curve | None)
+async def curve(service: Served, name: Name) -> Response:
+    """The leader's cost against what the race has spent, or null before it has a leader."""
+    found = await service.call("curve", service.curves.of, name)
+    return Answer(found and found.model_dump())
+
+
+@router.get("/races/{name}/validation", response_model=list[dict[str, Any]])
+async def validation(service: Served, name: Name) -> Response:
+    """A row for each candidate and baseline that has fresh runs."""
+    return await service.answer("query", frace.validation, name, db=service.db)
+
+
+@router.get("/races/{name}/ablation", response_model=dict[str, Any] | None)
+async def ablation(service: Served, name: Name) -> Response:
+    """The walk to the present winner as far as it has come, or null."""
+    return await service.answer("query", findings.ablation, service.db, name)
+
+
+@router.get("/compare", response_model=dict[str, Any])
+async def compare(service: Served, wanted: Annotated[models.Comparing, Query()]) -> Response:
+    """Test races' winners against each other. With one name: all that this race has validated."""
+    return await service.answer("analysis", findings.compared, service.db, wanted)
+
+
 @router.get("/races/{name}/best", response_model=list[frace.Standing])
 async def best(
     service: Served, name: Name, top: Annotated[int, Query(ge=1, le=limits.PAGE)] = 10
@@ -159,7 +223,7 @@ async def audit(
     """Recompute every decision from the stored runs. `rerun` also makes that many runs again."""
     if rerun:
         found = frace.Audit(
-            **await service.call("rerun", ask, service.races.settings, "audit", name=name, rerun=rerun)
+            **await service.call("rerun", run_task, service.races.settings, "audit", name=name, rerun=rerun)
         )
     else:
         found = await service.call("analysis", frace.audit, name, db=service.db)
@@ -181,7 +245,7 @@ def api(races: Races) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.races = races
+    app.state.races, app.state.curves = races, Curves(races.database)
     app.state.limiters = {kind: CapacityLimiter(threads) for kind, threads in THREADS.items()}
     app.include_router(router)
     app.add_exception_handler(RequestValidationError, _invalid)
@@ -191,17 +255,19 @@ def api(races: Races) -> FastAPI:
 
 
 async def _refused(status: int, _: Request, error: Exception) -> Response:
-    return Answer({"detail": str(error)}, status)
+    return Answer({"detail": respelt(str(error))}, status)
 
 
 async def _invalid(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
-    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    place = ".".join(map(str, fault["loc"][1:]))
+    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden" or len(each["loc"]) > 3)
+    # The others name the kinds of value that a field may have.
+    place = ".".join(str(step) for step in fault["loc"][1:] if not KIND_OF_VALUE.fullmatch(str(step)))
     if fault["type"] == "json_invalid" or isinstance(fault["input"], bytes):
         detail = "The body must be valid JSON, sent with Content-Type: application/json."
     elif fault["type"] == "extra_forbidden":
         detail = f"There is no field {place!r}. /openapi.json lists the fields."
     else:
-        detail = f"{place or 'The body'}: {fault['msg'].removeprefix('Value error, ')}."
+        field = f"`{place}`" if place else "The body"
+        detail = f"{field}: {fault['msg'].removeprefix('Value error, ')}."
     return Answer({"detail": detail}, 422)

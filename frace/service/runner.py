@@ -7,7 +7,9 @@ from concurrent.futures import wait
 from typing import NamedTuple
 
 from frace.errors import InputError, RunFailedError
-from frace.service.child import STOP_SECONDS, Child, Settings
+from frace.service.child import STOP_SECONDS, Child, Settings, task_lock
+from frace.service.progress import mark
+from frace.stored import stored_races
 from frace.workers.execution import storable
 from frace_storage import Database, RefusedError, StorageError, locks, queue
 from frace_storage.queue import Entry
@@ -81,7 +83,7 @@ class Runner:
                 del self._drivers[name]
 
     def _settle(self, entry: Entry, error: BaseException | None) -> None:
-        if error and locks.is_held(self._database, entry.name):
+        if error and self._is_taken(entry.name):
             return  # the command line was quicker
         if error and not isinstance(error, InputError | RunFailedError):
             # A killed driver or a database that was away says nothing about the race.
@@ -89,8 +91,21 @@ class Runner:
             if self._deaths[entry.race_id, entry.ticket] < STARTS:
                 return
         ending = ("failed", storable(str(error))) if error else ("finished", None)
+        marked = self._marked(entry) if error else entry
         with self._database.write() as connection:
-            queue.end(connection, entry, *ending)
+            queue.end(connection, marked, *ending)
+
+    def _marked(self, entry: Entry) -> Entry:
+        """With the moment of its failure, by which that is later known to be over."""
+        with self._database.read() as connection:
+            fresh_runs = queue.fresh_runs(connection).get(entry.race_id, 0)
+        for race in stored_races(self._database, id=entry.race_id):
+            return entry._replace(request=entry.request | {"mark": mark(race, fresh_runs)})
+        return entry
+
+    def _is_taken(self, name: str) -> bool:
+        """By the command line, or by the last moments of a killed service's child."""
+        return locks.is_held(self._database, name) or locks.is_held(self._database, task_lock(name))
 
     def _follow_queue(self) -> None:
         with self._database.read() as connection:
@@ -106,8 +121,7 @@ class Runner:
             if jobs > free:
                 return  # or smaller races could pass it for ever
             free -= jobs
-            # Held: by the command line, or by the last moments of a killed service's driver.
-            if not locks.is_held(self._database, name):
+            if not self._is_taken(name):
                 child = Child(self._settings, "drive", name=name, **entry.request | {"jobs": jobs})
                 child.answer.add_done_callback(self.wake)
                 self._drivers[name] = _Driver(entry, jobs, child)

@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.service.running import Service, race_folder
+from tests.service.running import TARGET, Service, race_folder
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +22,7 @@ def folder(service, home):
     """The shared service's race files, with the gate shut."""
     for name in ("gate", "broken"):
         (home / "races" / name).unlink(missing_ok=True)
+    (home / "races" / "gated.py").write_text(TARGET)
     return home / "races"
 
 

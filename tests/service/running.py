@@ -40,6 +40,7 @@ def cost(job):
 RACE_FILE = """
 min_runs = 5
 max_runs = 8
+instances = ["a", "b"]
 [target]
 function = "gated.py:cost"
 [parameters]

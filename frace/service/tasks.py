@@ -15,22 +15,30 @@ from dataclasses import asdict
 from typing import Any
 
 import frace
+from frace.api.running import Running
 from frace.errors import FraceError
-from frace.service import limits, permitted
-from frace.service.child import STOP_SECONDS
+from frace.service import permitted
+from frace.service.child import STOP_SECONDS, task_lock
+from frace.service.storing import store
+from frace.stored import opened
+from frace_storage import locks
+
+QUEUED: dict[str, Callable] = {"race": frace.resume, "validate": frace.validate, "ablate": frace.ablate}
 
 
-def drive(db: str, folder: str | None, name: str, file: str | None = None, **options: Any) -> None:
-    frace.resume(name, db=db, target=permitted.target_of(name, db, folder, file)[0], **options)
+def drive(
+    db: str, folder: str | None, name: str, task: str = "race", file: str | None = None, **options: Any
+) -> None:
+    """Work on an entry of the queue."""
+    with opened(db) as database, locks.hold(database, task_lock(name)):
+        QUEUED[task](name, db=db, target=permitted.target_of(name, db, folder, file)[0], **options)
 
 
-def register(db: str, folder: str | None, file: str, options: dict[str, Any]) -> str:
-    setup = permitted.from_file(folder, file)
-    merged = setup.options | options
-    # The file's own size is the operator's choice.
-    if "max_runs" in options and merged.get("budget") is None:
-        limits.check_size(len(setup.space.grid()), options["max_runs"])
-    return frace.register(setup.target, setup.space, db=db, **merged)
+def register(
+    db: str, folder: str | None, file: str, options: dict[str, Any], jobs: int, accepts: bool
+) -> tuple[str, dict[str, Any]]:
+    running = Running(db, jobs, accept_changed_target=accepts)
+    return store(permitted.file_request(folder, file, options), running)
 
 
 def find_file(db: str, folder: str | None, name: str) -> str | None:
@@ -42,7 +50,7 @@ def audit(db: str, folder: str | None, name: str, rerun: int) -> dict[str, Any]:
     return asdict(frace.audit(name, db=db, rerun=rerun, target=target, jobs=1))
 
 
-ERRANDS: dict[str, Callable] = {each.__name__: each for each in (drive, register, find_file, audit)}
+TASKS: dict[str, Callable] = {each.__name__: each for each in (drive, register, find_file, audit)}
 
 
 def _stop_with_service(lifeline: int) -> None:
@@ -53,7 +61,7 @@ def _stop_with_service(lifeline: int) -> None:
 
 
 def main() -> None:
-    errand, arguments = json.loads(sys.stdin.readline())
+    task, arguments = json.loads(sys.stdin.readline())
     # Out of reach of the operator's code, which may read and print.
     lifeline, answers = os.dup(0), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -61,7 +69,7 @@ def main() -> None:
     threading.Thread(target=_stop_with_service, args=(lifeline,), daemon=True).start()
     answer: dict[str, Any]
     try:
-        answer = {"result": ERRANDS[errand](**arguments)}
+        answer = {"result": TASKS[task](**arguments)}
     except FraceError as error:
         answer = {"error": type(error).__name__, "message": str(error)}
     print(json.dumps(answer), file=answers, flush=True)
