@@ -9,7 +9,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cities", type=Path, help="a file with one city a line: x y")
 parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--accept", choices=["better", "anneal"], default="anneal")
-parser.add_argument("--heat", type=float, default=100)
+parser.add_argument("--heat", type=float, default=1000)
 parser.add_argument("--cooling", type=float, default=0.999)
 options = parser.parse_args()
 

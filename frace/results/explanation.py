@@ -126,6 +126,10 @@ def _grounds(answer: Record, race: StoredRace) -> list[str]:
         test != "t-test" or answer["against"] != answer["candidate"]
     ):
         grounds.append(f"A margin above {number(answer['critical_difference'])} eliminates.")
+    if answer["survivor"] and answer["blocks"] < race.options.min_runs:
+        grounds.append(f"No test eliminates on fewer than {race.options.min_runs} blocks.")
+    elif answer["survivor"] and test == "t-test" and (answer["margin"] or 0) > answer["critical_difference"]:
+        grounds.append("It was spared, so that it can be set against the winner on every block.")
     if test == "wilcoxon" and not answer["survivor"]:
         grounds.append("That test weighs the sizes of the differences, and they went against it.")
     return grounds

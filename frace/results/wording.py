@@ -77,7 +77,7 @@ def _rivals(result: "Result") -> str:
     if result.level == others:
         return f"Level with it: {counted(others, 'other candidate')}, {identical}."
     if not result.level:
-        return f"No test was made. Still in the race: {counted(others, 'other candidate')}, {identical}."
+        return f"Not tested against it: {counted(others, 'other candidate')}, {identical}."
     return (
         f"Level with it: {counted(result.level, 'other candidate')}. "
         f"Not tested against it: {others - result.level:,}. In all, {identical}."

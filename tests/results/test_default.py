@@ -76,7 +76,7 @@ def test_only_those_that_a_test_held_are_level_with_the_winner(db):
         frace.race(alike, SPACE, db=db, eliminate=False),
         frace.tune(alike, SPACE, db=db, budget=12),
     ):
-        assert untested.wording.rivals.startswith("No test was made")
+        assert untested.wording.rivals.startswith("Not tested against it")
 
 
 def test_runs_on_instances_that_the_race_has_since_used_are_no_longer_fresh(db):

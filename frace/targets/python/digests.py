@@ -52,6 +52,7 @@ class Hasher:
         self._places = re.compile(f"(?:{'|'.join([*folders, temporary])})(?![^/\\s\\0])")
         self._born = psutil.Process().create_time() - 2  # which is known to a second or so
         self._arrays: dict[int, tuple[bytes, Any]] = {}
+        self._probe: _Probe | None = None
 
     def digest(self, value: Any, limit: float = math.inf) -> str:
         """Without recursion, as data may be linked to any depth."""
@@ -133,9 +134,15 @@ class Hasher:
             and not is_own(kind)
             and not isinstance(value, dict | Namespace | SimpleNamespace)
         ):
-            _Trial().dump(state)  # beside a lock or a socket, a library keeps addresses and process ids
+            self._require_picklable(state)  # beside a lock or a socket, a library keeps addresses and pids
         states = [self._state(value, each) for each in (state if type(state) is tuple else [state])]
         return [maker, arguments, *filter(_is_set, states), list(items or ()), dict(pairs or ())]
+
+    def _require_picklable(self, state: Any) -> None:
+        """The pickler remembers what has passed. A new one would walk a linked graph for each node."""
+        probe, self._probe = self._probe or _Probe(), None
+        probe.dump(state)
+        self._probe = probe
 
     def _state(self, owner: Any, state: Any) -> Any:
         if type(state) is not dict:
@@ -172,7 +179,7 @@ class Hasher:
         return sorted(items, key=repr if _flat(items) else functools.partial(self.digest, limit=GLANCE))
 
 
-class _Trial(pickle.Pickler):
+class _Probe(pickle.Pickler):
     """Pickles the libraries' part of a value, to nowhere."""
 
     def __init__(self) -> None:
