@@ -8,8 +8,8 @@ import pandas as pd
 
 from frace.errors import InputError
 from frace.mining import design, effects, importance
-from frace.mining.dataset import Dataset
-from frace.mining.design import Experiment, Noise, Parameter
+from frace.mining.dataset import Change, Dataset
+from frace.mining.design import Experiment, Floats, Noise, Parameter
 from frace.mining.effects import SIGNIFICANCE
 from frace.mining.result import Mining
 
@@ -30,18 +30,18 @@ def analyse(dataset: Dataset, trees: int | None = None) -> Mining:
     shares = np.array([forest.importance for forest in forests])
     measure = partial(effects.measure, parameters=parameters, steered=dataset.measure == "lag")
     each = {label: measure(experiment) for label, experiment in experiments.items()}
-    whole = {"all": measure(effects.pooled(list(experiments.values())))} if len(each) > 1 else each
+    pooled = (
+        measure(effects.pooled(list(experiments.values()))) if len(each) > 1 else next(iter(each.values()))
+    )
+    whole = {"all": pooled}
     interactions, overall = (effects.interactions(measured, parameters) for measured in (each, whole))
     impacts = effects.impacts(interactions, each, shares)
     summary = effects.summary(parameters, effects.impacts(overall, whole, shares[:1]), impacts)
     if dataset.paired:
         summary["p_blocks"] = effects.paired_p(dataset.runs, parameters)
     level_effects = effects.level_effects(each, maximize=dataset.maximize)
-    levels = effects.overall_levels(level_effects)
     if dataset.change:
-        summary.insert(
-            1, "change_gain", [effects.change_gain(one, levels, dataset.change) for one in parameters]
-        )
+        summary.insert(1, "change_gain", _change_gains(dataset.change, parameters, pooled.experiment))
     return Mining(
         title=dataset.title,
         maximize=dataset.maximize,
@@ -53,7 +53,7 @@ def analyse(dataset: Dataset, trees: int | None = None) -> Mining:
             *_opposites(impacts, level_effects, summary),
         ],
         parameters=summary,
-        levels=levels,
+        levels=effects.overall_levels(level_effects),
         pairs=effects.distinct_pairs(overall, interactions),
         experiments=_experiment_table(experiments, forests),
         impacts=impacts,
@@ -62,6 +62,13 @@ def analyse(dataset: Dataset, trees: int | None = None) -> Mining:
         costs=pd.concat([dataset.costs, dataset.params.rename(columns=_free_name)], axis=1),
         _experiments=experiments,
     )
+
+
+def _change_gains(change: Change, parameters: list[Parameter], whole: Experiment) -> Floats:
+    default, leader = (
+        np.array([each.codes[row] for each in parameters]) for row in (change.default, change.leader)
+    )
+    return importance.change_gains(whole, default, leader, change.runs)
 
 
 def _free_name(name: str) -> str:

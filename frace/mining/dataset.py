@@ -43,6 +43,7 @@ class Change(NamedTuple):
 
     default: int
     leader: int
+    runs: np.ndarray | None  # behind each row of a single experiment
 
 
 @dataclass

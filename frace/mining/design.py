@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+Codes = NDArray[np.intp]
 
 OFF_WORDS = {"off", "false", "no", "none", "default", "disabled", "0"}
 MOST_POOLED_VALUES = 3  # the published method pools 1 and 2 against 0
@@ -24,11 +25,11 @@ class Parameter:
     """`codes` holds each row's position in the parameter's ordered values, or INACTIVE."""
 
     name: str
-    codes: NDArray[np.intp]
+    codes: Codes
     first_on: int  # values from this position onward count as on
     on: str  # the same, in words
     levels: list[str]
-    level_of_code: NDArray[np.intp]
+    level_of_code: Codes
     binned_values: Sequence[float] = ()  # by code, if the levels are ranges
 
 
@@ -57,7 +58,7 @@ class Experiment(NamedTuple):
     """One cost for each configuration, lower being better. Matrices are configurations × parameters."""
 
     cost: Floats
-    codes: NDArray[np.intp]
+    codes: Codes
     on: Flags
     noise: Noise | None = None
 
@@ -98,7 +99,7 @@ def _category_order(values: list[Any], declared: list[Any]) -> NDArray[np.intp]:
     return np.array(sorted(range(len(values)), key=place))
 
 
-def _numeric(name: str, codes: NDArray[np.intp], values: list[float]) -> Parameter:
+def _numeric(name: str, codes: Codes, values: list[float]) -> Parameter:
     counts = np.bincount(codes[codes != INACTIVE])
     below = np.cumsum(counts) - counts
     if len(values) <= MOST_POOLED_VALUES:

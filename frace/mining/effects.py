@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import stdtr
 
 from frace.mining.additive import Additive, Contrasts
-from frace.mining.dataset import Change
 from frace.mining.design import INACTIVE, Experiment, Floats, Noise, Parameter, told_apart
 from frace.mining.impact import Pairs, holm_over_pairs, pair_effects
 from frace.racing.estimates import holm
@@ -49,7 +48,8 @@ def measure(experiment: Experiment, parameters: list[Parameter], *, steered: boo
     contrasts, level_p = additive.contrasts(), additive.level_p()
     if steered:  # what an idle parameter seems to do with another is the path of the search
         idle = ~(holm(level_p) < SIGNIFICANCE)
-        contrasts.p[idle], contrasts.p[:, idle] = np.nan, np.nan
+        for matrix in (contrasts.contrast, contrasts.p):
+            matrix[idle], matrix[:, idle] = np.nan, np.nan
     return Effects(
         experiment, pairs, contrasts, level_p, pd.DataFrame(rows, columns=_Level._fields), best_levels
     )
@@ -191,16 +191,6 @@ def summary(parameters: list[Parameter], overall: pd.DataFrame, each: pd.DataFra
     columns = [means["importance"], tests["best_level"], on, means["impact"]]
     columns += [tests[["p", "p_corrected"]], by_parameter[["helps", "hurts"]].sum(), tests["p_levels"]]
     return pd.concat(columns, axis=1).rename_axis("parameter").reset_index()
-
-
-def change_gain(parameter: Parameter, levels: pd.DataFrame, change: Change) -> float:
-    """How much better the leader's level is than the default's. NaN unless both have values, which differ."""
-    codes = parameter.codes[list(change)]
-    if INACTIVE in codes or codes[0] == codes[1]:
-        return np.nan
-    effect = levels[levels["parameter"] == parameter.name].groupby("level")["effect"].first()
-    before, after = (effect.get(parameter.levels[each], np.nan) for each in parameter.level_of_code[codes])
-    return float(before - after)
 
 
 def paired_p(runs: pd.DataFrame, parameters: list[Parameter]) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frace.errors import require
-from frace.mining.design import Experiment, Floats
+from frace.mining.design import INACTIVE, Codes, Experiment, Floats
 
 MOST_TREES = 250
 FEWEST_TREES = 12
@@ -14,6 +14,7 @@ LARGEST_LEAF = 20  # the published minimum per leaf, too coarse for a small expe
 ROWS_PER_LEAF_ROW = 50
 FOLDS = 5
 TREES_PER_FOLD = (2, 20)
+CHANGE_TREES, CHANGE_LEAF, CHANGE_MIXES = 40, 3, 200
 
 
 class Forest(NamedTuple):
@@ -39,6 +40,30 @@ def grow(experiment: Experiment, trees: int | None) -> Forest:
     total = np.sum(shares, axis=0)
     importance = np.where(varies, total / (total.sum() or np.nan), np.nan)
     return Forest(importance, len(shares), _held_out_r2(tree, features, cost, random))
+
+
+def change_gains(experiment: Experiment, default: Codes, leader: Codes, weights: Floats | None) -> Floats:
+    """What a forest expects each change from the default to the leader to gain, whatever others came before.
+
+    NaN for a parameter that both have the same, or that either lacks.
+    """
+    random, scale = np.random.RandomState(0), np.ptp(experiment.cost) or 1
+    forest = require("sklearn.ensemble", "mining").ExtraTreesRegressor(
+        CHANGE_TREES,
+        min_samples_leaf=CHANGE_LEAF if len(experiment.cost) > ROWS_PER_LEAF_ROW else 1,
+        random_state=random,
+    )
+    forest.fit(_features(experiment, random), (experiment.cost - experiment.cost.mean()) / scale, weights)
+    default = np.where(default == INACTIVE, leader, default)
+    leader = np.where(leader == INACTIVE, default, leader)
+    # Each mix is a point on a walk that makes the changes in a random order.
+    mixes = np.where(random.rand(CHANGE_MIXES, len(default)) < random.rand(CHANGE_MIXES, 1), leader, default)
+    gains = np.full(len(default), np.nan)
+    for column in np.flatnonzero(default != leader):
+        is_own = np.arange(len(default)) == column
+        before, after = (forest.predict(np.where(is_own, end, mixes)).mean() for end in (default, leader))
+        gains[column] = scale * (before - after)
+    return gains
 
 
 def _features(experiment: Experiment, random: np.random.RandomState) -> Any:

@@ -77,6 +77,7 @@ def race_dataset(races: Sequence[ReadRace], question: Question) -> Dataset:
         runs = pd.concat([part.runs for part in parts]).merge(cells[CELL].assign(row=row))
         runs["block"] = runs.groupby(["race", "block"]).ngroup()
     descriptive = any(part.descriptive for part in parts)
+    weighted = runs is None and costs["experiment"].nunique() == 1
     return Dataset(
         ", ".join(names),
         costs,
@@ -86,18 +87,23 @@ def race_dataset(races: Sequence[ReadRace], question: Question) -> Dataset:
         maximize=parts[0].maximize,
         descriptive=descriptive,
         measure="lag" if runs is None else "cost",
-        change=_change(races, cells["candidate"], row),
+        change=_change(races[0].race, cells["candidate"], row, weighted=weighted)
+        if len(races) == 1
+        else None,
         declared=_declared([each.race for each in races]),
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
 
 
-def _change(races: Sequence[ReadRace], candidate: pd.Series, row: pd.Series) -> Change | None:
-    race = races[0].race
-    if len(races) > 1 or not race.first["space"]["start"]:
+def _change(race: StoredRace, candidate: pd.Series, row: pd.Series, *, weighted: bool) -> Change | None:
+    if not race.first["space"]["start"]:
         return None
-    default, leader = (row[candidate == each] for each in (1, race.standings(1)[0]["candidate"]))
-    return Change(default.iloc[0], leader.iloc[0]) if len(default) and len(leader) else None
+    standings = race.standings()
+    default, leader = (row[candidate == each] for each in (1, standings[0]["candidate"]))
+    if default.empty or leader.empty:
+        return None
+    runs = candidate.map({each["candidate"]: each["runs"] for each in standings}).groupby(row).sum()
+    return Change(default.iloc[0], leader.iloc[0], runs.to_numpy() if weighted else None)
 
 
 def _lags(race: StoredRace, runs: pd.DataFrame, question: Question) -> Part:

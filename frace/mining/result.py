@@ -8,9 +8,9 @@ import pandas as pd
 
 from frace.mining import clusters, progression
 from frace.mining.design import Experiment
-from frace.mining.effects import SIGNIFICANCE
 
 POOR_FIT = 0.1
+LARGE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,9 @@ class Mining:
         return table.loc[self.gains().index.append(table.index).unique()]
 
     def gains(self) -> pd.DataFrame:
-        """The rows of `parameters` whose change from the default clearly gained, the largest first."""
-        table = self.parameters.reindex(columns=self.parameters.columns.union(["change_gain"]))
-        clear = table[(table["change_gain"] > 0) & (table["p_levels"] < SIGNIFICANCE)]
-        return clear.sort_values("change_gain", ascending=False)
+        """The rows of `parameters` whose change from the default gave much of the gain, the largest first."""
+        gain = self.parameters.get("change_gain", pd.Series(0.0, self.parameters.index))
+        return self.parameters.loc[gain[gain > LARGE_SHARE * gain.clip(0).sum()].sort_values().index[::-1]]
 
     def impacts_by_experiment(self) -> pd.DataFrame:
         """For reading: each impact with what counts as on."""

@@ -87,10 +87,9 @@ def _mined(mining: Mining) -> str:
         return "No parameter showed a clear effect by itself."
     clear = clear.sort_values("importance", ascending=False)
     named = [f"{each.name} ({each.importance:.0%})" for each in clear.itertuples()]
-    rest = f" {counted(len(table) - len(clear), 'other')} showed little or no effect." * (
-        len(table) > len(clear)
-    )
-    return f"The differences between all candidates come from {_listed(named)}.{rest}"
+    idle = len(table.index.difference(clear.index).difference(mining.gains().index))
+    rest = f" {counted(idle, 'other')} showed little or no effect." * bool(idle)
+    return f"Shares of the differences between all candidates: {_listed(named)}.{rest}"
 
 
 def _listed(names: list[str]) -> str:
