@@ -44,7 +44,7 @@ def values_apart(values: Sequence[Any], room: int) -> list[str]:
     """A parameter's values."""
     floats = [value for value in values if type(value) is float]
     rounded = dict(zip(floats, told_apart(floats, 4), strict=True))
-    return shortened([rounded[value] if type(value) is float else value for value in values], room)
+    return shortened([rounded[value] if type(value) is float else str(value) for value in values], room)
 
 
 def costs_apart(costs: Sequence[float | None]) -> list[str]:

@@ -42,9 +42,9 @@ class Progress(NamedTuple):
 
 
 def progress_of(race: Snapshot) -> Progress | None:
-    """None if the race has not named a leader, or if its leader has no finite cost."""
+    """None if the race has not chosen a leader, or if that has no finite cost."""
     changes, default = _changes(race), race.result.default and race.result.default.candidate
-    if changes.empty:
+    if changes.empty or len(race.standings) < 2:
         return None
     fit = levelled(race.runs[race.runs["candidate"].isin([*changes, default])])
     relative, runs = fit.averages(race.average), fit.runs.groupby("candidate")
@@ -121,7 +121,7 @@ def convergence(race: Snapshot, progress: Progress) -> str:
             "the race. This is a grid, so more runs would bring no new candidates."
         )
     if progress.since[0] > progress.spent / 2:
-        return "It is too early to tell: the search had no leader in the first half of the race."
+        return "There is no telling yet, since the first half of the race has no leader on record."
     halfway = progress.leaders[progress.since.searchsorted(progress.spent / 2, "right") - 1]
     if halfway.candidate == last.candidate:
         return f"The search has levelled off. Candidate {last.candidate} already led at halfway."

@@ -94,6 +94,8 @@ def fresh(race: Snapshot) -> list[Section]:
         for each, mean in zip(shown, costs_apart([each.figures["mean"] for each in shown]), strict=True)
     ]
     entrants = _table(figures, "", len(figures))
+    if len(shown) < 2:
+        return [Section("Fresh runs", tables=[entrants])]
     try:
         compared = between(shown[:MOST_ENTRANTS], CONFIDENCE, [])
     except InputError as error:

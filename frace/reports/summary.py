@@ -27,10 +27,8 @@ def result(race: Snapshot, progress: Progress | None, mining: Mining | None) -> 
         )
     answers = {"What won" if race.result.stop_reason else "What leads": f"{_winner(race)} {wording.rivals}"}
     if len(race.standings) > 1:
-        no_default = "The race has no default to compare with. Its first starting candidate would be one."
-        answers["Against the default"] = " ".join(wording.verdicts) or (
-            "They have no block in common yet." if race.result.default else no_default
-        )
+        only_baselines = wording.verdicts and not race.result.default
+        answers["Against the baselines" if only_baselines else "Against the default"] = _verdicts(race)
         answers["Convergence"] = convergence(race, progress) if progress else ""
         answers["What mattered"] = _what_mattered(race, mining)
     return Section("Result", wording.notes, answers={key: value for key, value in answers.items() if value})
@@ -56,6 +54,14 @@ def _winner(race: Snapshot) -> str:
     if not figures:
         return f"{who} {verb}. It has no {race.average} cost, with {best['capped']:,} of {own} capped."
     return f"{who} {verb}, with a {race.average} cost of {' and '.join(figures)}."
+
+
+def _verdicts(race: Snapshot) -> str:
+    if verdicts := race.result.wording.verdicts:
+        return " ".join(verdicts)
+    if race.result.default:
+        return "They have no block in common yet."
+    return "The race has no default to compare with. A default is the first candidate given as its start."
 
 
 def _what_mattered(race: Snapshot, mining: Mining | None) -> str:

@@ -58,7 +58,14 @@ def test_an_aos_report_is_whole_and_self_contained(db, tmp_path):
     result = frace.race(target, target.space(), name="r", db=db, max_runs=15)
     frace.validate("r", db=db, runs=10)
     report = frace.report("r", db=db, out=tmp_path / "r.html")
-    wanted = {"Survivors", "Rank map", "Costs of the best", "Cost against each parameter", "Operator use"}
+    wanted = {
+        "Progress",
+        "Survivors",
+        "Rank map",
+        "Costs of the best",
+        "Cost against each parameter",
+        "Operator use",
+    }
     assert wanted <= report.figures.keys()
     assert len(report.figures["Operator use"][0].axes) == 3  # used, optimal, fitness
     page = Page((tmp_path / "r.html").read_text())
@@ -148,6 +155,8 @@ def test_capped_runs_are_bounds_and_an_ablation_is_shown(db):
 
 def test_every_validated_candidate_is_shown(db, read):
     frace.race(noisy, SPACE, name="r", db=db, max_runs=11)
+    frace.validate("r", db=db, runs=6)
+    assert [len(table.rows) for table in records.fresh(read())[0].tables] == [1]
     frace.validate("r", db=db, top=12, runs=6)
     entrants, pairs = records.fresh(read())[0].tables
     assert (len(entrants.rows), len(pairs.rows), len(summary.standings(read()).tables[0].rows)) == (
