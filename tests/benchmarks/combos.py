@@ -44,7 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problem", nargs="+", choices=STUDY, default=list(STUDY))
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
-    parser.add_argument("--fresh-runs", type=int, default=1000)
+    parser.add_argument("--fresh-runs", type=int, default=500)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--db", help="keeps the races")
     arguments = parser.parse_args()
