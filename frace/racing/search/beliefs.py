@@ -13,6 +13,9 @@ from frace.racing.search.roster import Roster
 
 # A fit takes time in the cube of its rows, so the model reads only so many.
 ROWS, ROWS_PER_PARAMETER, MOST_ROWS = 200, 16, 600
+# A noisy race that forgets its early steps can drift off a better region. Only a very long one, whose runs
+# are cheap and whose scores are precise, saves that time.
+NOISY_ROWS, LONG_RACE = 800, 10_000
 FEW_ROWS = 100  # so few can be fitted several times a step
 
 
@@ -27,11 +30,15 @@ class Beliefs:
         layout: Layout,
         hints: Sequence[Hint],
         variances: Sequence[float] | None,
+        total_runs: float,
     ) -> None:
         history, self._roster = roster.history, roster
         self.evidence = found = evidence.read(options, history, coverage)
         self.exact = bool((found.blocks >= coverage.limit).all())
-        kept = found.within(min(ROWS + ROWS_PER_PARAMETER * len(layout.levels), MOST_ROWS))
+        room = min(ROWS + ROWS_PER_PARAMETER * len(layout.levels), MOST_ROWS)
+        if not self.exact:
+            room = max(room, int(NOISY_ROWS * min(LONG_RACE / total_runs, 1)))
+        kept = found.within(room, levels=options.objective == "time")
         self.model = Model(layout, hints, variances, self.exact)
         rounds = 3 if variances is None or len(kept.scores) < FEW_ROWS else 1
         self.model.fit(kept, roster.points(kept.candidates), rounds)

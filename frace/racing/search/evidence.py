@@ -32,12 +32,16 @@ class Evidence(NamedTuple):
     def where(self, chosen: np.ndarray) -> "Evidence":
         return Evidence(*(column[chosen] for column in self))
 
-    def within(self, room: int) -> "Evidence":
-        """At most `room` rows, with scores that are centred in each group and have a spread of 1."""
+    def within(self, room: int, *, levels: bool = False) -> "Evidence":
+        """At most `room` rows, with scores that have a spread of 1 within the groups.
+
+        Each group is centred on 0, unless its scores have `levels` that compare with those of others.
+        """
         kept = self.where(self._most_useful(room))
         groups = np.unique(kept.groups, return_inverse=True)[1]
-        scores = kept.scores - _means(groups, kept.scores)[groups]
-        spread = scores.std() or 1
+        centred = kept.scores - means(groups, kept.scores)[groups]
+        spread = float(centred.std()) if centred.std() > 1e-9 * kept.scores.std() else 0.0
+        scores, spread = kept.scores - kept.scores.mean() if levels and spread else centred, spread or 1
         return kept._replace(
             scores=(scores / spread).round(9), groups=groups, scatter=kept.scatter / spread**2
         )
@@ -71,17 +75,17 @@ def read(options: Options, history: History, coverage: Coverage) -> Evidence:
     else:
         values = _gaps(costs, blocks)
     if options.objective == "rank":
-        values = _softened(values, blocks)
+        values = _softened(values, blocks) + (coverage.limit > 1) * _places(values, blocks)
     # Blocks with the same candidates have the same sum of these scattered numbers.
     signatures = np.bincount(blocks, candidates**2 % 1_000_003 * 7_919 % 999_983 + candidates / 1024)
     groups = np.unique(signatures, return_inverse=True)[1][blocks]
     _, first, row = np.unique(groups * (len(history.candidates) + 1) + candidates, True, True)
     latest = np.zeros(len(first), int)
     np.maximum.at(latest, row, observed.trial[rows])
-    scores, counts, scatter = _means(row, values), np.bincount(row).astype(float), np.zeros(len(first))
+    scores, counts, scatter = means(row, values), np.bincount(row).astype(float), np.zeros(len(first))
     if options.objective == "rank":
         residuals = values - scores[row]
-        residuals -= _means(blocks, residuals)[blocks]
+        residuals -= means(blocks, residuals)[blocks]
         scatter = (np.bincount(row, residuals**2) / np.maximum(counts - 1, 1)).round(9)
     if options.objective == "mean":
         scores = _softened(_gaps(scores, groups[first]), np.zeros(len(first), int))
@@ -93,7 +97,7 @@ def _power(runs: int) -> float:
     return round(min(max(0.5 + 0.5 * math.log10(runs / FEW_RUNS), 0.5), 1), 2)
 
 
-def _means(labels: Ints, values: Floats) -> Floats:
+def means(labels: Ints, values: Floats) -> Floats:
     return np.bincount(labels, values) / np.bincount(labels)
 
 
@@ -113,3 +117,12 @@ def _softened(gaps: Floats, blocks: Ints) -> Floats:
     sizes, behind = np.bincount(blocks), np.bincount(blocks, gaps > 0).astype(int)
     usual = ordered[np.cumsum(sizes) - 1 - behind // 2]
     return np.log1p(np.minimum(gaps / np.where(usual > 0, usual, 1)[blocks], 1e3))
+
+
+def _places(gaps: Floats, blocks: Ints) -> Floats:
+    """From 0 to 1 in each block. They tell apart the best few, whose gaps are tiny beside the usual one."""
+    order, sizes = np.lexsort((gaps, blocks)), np.bincount(blocks)
+    ties = np.cumsum((np.diff(gaps[order], prepend=-1) != 0) | (np.diff(blocks, prepend=-1) != 0)) - 1
+    places = np.empty(len(gaps))
+    places[order] = means(ties, np.arange(0.5, len(gaps), dtype=float))[ties]
+    return (places - (np.cumsum(sizes) - sizes)[blocks]) / sizes[blocks]

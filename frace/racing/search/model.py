@@ -11,14 +11,15 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from frace.racing.records import Floats, Ints
-from frace.racing.search.evidence import Evidence
+from frace.racing.search.evidence import Evidence, means
 from frace.racing.search.features import Features, Layout
 
 # The variances to begin with: all parameters' own effects together; then the smooth and the rough joint
 # effect, the candidate's own, the blocks' differences as a share of the effects, and noise.
 EFFECTS = 0.4
 OTHERS = (0.4, 0.05, 0.03, 0.1, 0.5)
-GROUP_LEVEL = 4.0
+LEVEL = 4.0  # the variance of a level that nothing is known about
+FEW_GROUPS = 6
 PRIOR_WEIGHT = 0.3  # of those variances, in observations
 SCALE_WEIGHT = 2.0  # of the guess that all groups' scores have one scale, in observations
 SCATTER_WEIGHT = 12  # the most that a group's scatter counts towards its scale, in observations
@@ -56,12 +57,16 @@ class Model:
         same = np.nonzero(evidence.candidates[:, None] == evidence.candidates)
         together = np.nonzero(evidence.groups[:, None] == evidence.groups)
         differences = covariance[together] / evidence.blocks[together[0]]
-        covariance[together] += differing * differences + GROUP_LEVEL
+        levels = means(evidence.groups, evidence.scores)[evidence.groups].round(6)
+        covariance[together] += differing * differences + _level_variances(evidence, levels)[together[0]]
+        covariance += LEVEL
         covariance[same] += self._own
         covariance[np.diag_indices_from(covariance)] += self.noise / evidence.blocks
         self._whiten = dtrtri(dpotrf(covariance.T, lower=True, overwrite_a=True)[0], lower=True)[0]
         inverse = self._whiten.T @ self._whiten
-        self._weights = weights = inverse @ (self._rescaled(evidence, inverse) - self._guess(self._seen))
+        self._weights = weights = inverse @ (
+            self._rescaled(evidence, levels, inverse) - self._guess(self._seen)
+        )
         effects = effects[:, : len(layout.effect_owners)]
         explained = [
             *np.bincount(layout.effect_owners, np.square(weights @ effects), len(relevance)),
@@ -131,14 +136,14 @@ class Model:
             covariance[candidates[:, None] == self._candidates] += self._own
         return covariance
 
-    def _rescaled(self, evidence: Evidence, inverse: Floats) -> Floats:
+    def _rescaled(self, evidence: Evidence, levels: Floats, inverse: Floats) -> Floats:
         """The scores, with each group's stretched by its likeliest factor.
 
         Scores spread as widely among near neighbours as among candidates that are far apart. The factor makes
         them fit the other groups' scores, and their scatter fit the noise.
         """
         groups = evidence.groups
-        by_group = evidence.scores[:, None] * (groups[:, None] == np.arange(groups.max() + 1))
+        by_group = (evidence.scores - levels)[:, None] * (groups[:, None] == np.arange(groups.max() + 1))
         others = np.maximum(np.bincount(groups) - 1, 1)
         scatter = np.bincount(groups, evidence.scatter) / others
         repeats = np.bincount(groups, (evidence.blocks - 1) * (evidence.scatter > 0) * (not self._exact))
@@ -146,7 +151,20 @@ class Model:
         misfit = by_group.T @ inverse @ by_group + np.diag(SCALE_WEIGHT + weights * scatter / self.noise)
         freedom = np.maximum(np.count_nonzero(by_group, axis=0) - 1, 0) + SCALE_WEIGHT + weights
         own, factors = misfit.diagonal(), np.ones(len(misfit))
+        from_levels = levels @ inverse @ by_group
         for _ in range(8):  # each factor moves halfway to its best value, given the others
-            pull = misfit @ factors - own * factors
+            pull = misfit @ factors - own * factors + from_levels
             factors = (factors + (np.sqrt(pull**2 + 4 * own * freedom) - pull) / (2 * own)) / 2
-        return by_group @ factors / np.sqrt(np.mean(factors**2))
+        return levels + by_group @ factors / np.sqrt(np.mean(factors**2))
+
+
+def _level_variances(evidence: Evidence, levels: Floats) -> Floats:
+    """Of each row's group. Where blocks are alike, a higher level means worse candidates."""
+    first = np.unique(evidence.groups, return_index=True)[1]
+    if len(first) < FEW_GROUPS or not levels.any():
+        return np.full(len(levels), LEVEL + levels.var())
+    # Steps that follow each other have much the same candidates, so what differs between them is the blocks.
+    first = first[np.argsort(evidence.latest[first], kind="stable")]
+    shares = 1 / evidence.blocks[first]
+    of_one_block = np.mean(np.diff(levels[first]) ** 2 / (shares[1:] + shares[:-1]))
+    return of_one_block / evidence.blocks + 1e-3

@@ -18,6 +18,7 @@ FINAL_SHARE, LARGEST_FINAL = 0.1, 0.2  # of the budget; the larger share where a
 WIDTH_WITHOUT_BUDGET = 16
 FEW_SLOTS, WIDTH_PER_SLOT = 4, 3.5
 MOST_AHEAD = 0.25  # the share of a race's runs that may be open when a step is taken
+MOST_RUNS = 10**7  # that a time budget buys
 LAST_MOMENT = 0.02  # the share of a wall time in which nothing more is begun
 
 
@@ -99,7 +100,7 @@ class Plan:
         if budget is None:
             return None
         # Runs that cost nothing count as the cheapest that cost something, so that every race ends.
-        charged = np.maximum(spent, spent[spent > 0].min(initial=budget / 1000))
+        charged = np.maximum(spent, max(spent[spent > 0].min(initial=budget / 1000), budget / MOST_RUNS))
         name = f"the time budget of {budget:,g}"
         return self._at_pace(budget, float(charged.sum()), _recent_mean(charged), name)
 

@@ -89,7 +89,9 @@ class _Turn:
         self.beliefs = None
         if len(history.observed.trial):
             hints, variances = search.hints.guesses, memo.get("variances")
-            self.beliefs = Beliefs(options, roster, coverage, search.layout, hints, variances)
+            self.beliefs = Beliefs(
+                options, roster, coverage, search.layout, hints, variances, self._plan.total
+            )
         self._estimates = self.beliefs.estimates if self.beliefs else {}
         self._default = [1] if search.space.start and 1 in self._estimates else []
         self._capping = Capping(options, history, self._plan, self._best(CONTENDERS))

@@ -49,17 +49,28 @@ class Proposals:
             points = roster.points(parents)
             if beliefs.exact:
                 chosen = self._refined(beliefs, count // 2)
+            elif count > 2 and (leader := self._link(parents[0], blocks)):
+                chosen = leader
             pool = self._eligible(
-                [*roster.settings(parents), *self._offspring(beliefs, points, hinted)], blocks
+                [
+                    *roster.settings(each for each in parents if each not in chosen),
+                    *self._offspring(beliefs, points, hinted),
+                ],
+                blocks,
             )
             if pool:
                 picks = self._picks(
                     beliefs, pool, min(count - len(chosen), len(pool), MOST_MODELLED), len(blocks)
                 )
-                chosen += [roster.enter(each) for each in picks]
+                chosen = list(dict.fromkeys([*chosen, *map(roster.enter, picks)]))
             if len(chosen) < count:
                 chosen += roster.enter_new(self._children((points, 2 * count)), count - len(chosen))
         return chosen + self._untried(count - len(chosen))
+
+    def _link(self, leader: int, blocks: list[int]) -> list[int]:
+        """A leader with a single run goes again. Nothing else would compare its block with the later ones."""
+        runs = np.count_nonzero(self._roster.history.trials.candidate == leader)
+        return self._coverage.unfinished([leader], blocks) if runs == 1 else []
 
     def _refined(self, beliefs: Beliefs, count: int) -> list[int]:
         """Most around the best candidate, and the others around the best of another region."""
