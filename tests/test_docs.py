@@ -35,6 +35,8 @@ def examples(page):
 def test_examples_run(page, tmp_path):
     if page.name in EXTRAS:
         pytest.importorskip(EXTRAS[page.name])
+    if page.name == "running-time.md" and not shutil.which("minisat"):
+        pytest.skip("minisat is not installed")
     folder = shutil.copytree(DOCS / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     environment["LOKY_MAX_CPU_COUNT"] = "1"  # starting workers is most of these examples' time
