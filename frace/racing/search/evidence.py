@@ -40,11 +40,14 @@ class Evidence(NamedTuple):
         kept = self.where(self._most_useful(room))
         groups = np.unique(kept.groups, return_inverse=True)[1]
         centred = kept.scores - means(groups, kept.scores)[groups]
-        spread = float(centred.std()) if centred.std() > 1e-9 * kept.scores.std() else 0.0
-        scores, spread = kept.scores - kept.scores.mean() if levels and spread else centred, spread or 1
-        return kept._replace(
-            scores=(scores / spread).round(9), groups=groups, scatter=kept.scatter / spread**2
-        )
+        spreads = np.sqrt(means(groups, centred**2))
+        spreads = spreads[spreads > 1e-9 * np.abs(kept.scores).max()]
+        if not len(spreads):
+            return kept._replace(scores=np.zeros(len(groups)), groups=groups)
+        # Efforts are not softened, so one timeout would set the scale of all.
+        spread = np.median(spreads) if levels else centred.std()
+        scores = (kept.scores - kept.scores.mean() if levels else centred) / spread
+        return kept._replace(scores=scores.round(9), groups=groups, scatter=kept.scatter / spread**2)
 
     def _most_useful(self, room: int) -> Ints:
         """The rows of the candidates that ran last, and the best of a group that is too large for that."""

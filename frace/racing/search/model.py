@@ -149,13 +149,15 @@ class Model:
         repeats = np.bincount(groups, (evidence.blocks - 1) * (evidence.scatter > 0) * (not self._exact))
         weights = np.minimum(repeats * others / (others + 1), SCATTER_WEIGHT)
         misfit = by_group.T @ inverse @ by_group + np.diag(SCALE_WEIGHT + weights * scatter / self.noise)
-        freedom = np.maximum(np.count_nonzero(by_group, axis=0) - 1, 0) + SCALE_WEIGHT + weights
+        informative = np.maximum((np.abs(by_group) > 1e-5).sum(axis=0) - 1, 0)
+        freedom = informative + SCALE_WEIGHT + weights
         own, factors = misfit.diagonal(), np.ones(len(misfit))
         from_levels = levels @ inverse @ by_group
         for _ in range(8):  # each factor moves halfway to its best value, given the others
             pull = misfit @ factors - own * factors + from_levels
             factors = (factors + (np.sqrt(pull**2 + 4 * own * freedom) - pull) / (2 * own)) / 2
-        return levels + by_group @ factors / np.sqrt(np.mean(factors**2))
+        # A group of ties fits any factor, so it has no say in the common scale.
+        return levels + by_group @ factors / np.exp(informative @ np.log(factors) / max(informative.sum(), 1))
 
 
 def _level_variances(evidence: Evidence, levels: Floats) -> Floats:
