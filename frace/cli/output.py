@@ -10,6 +10,7 @@ from typing import Any
 
 from frace.cli.options import Format
 from frace.cli.terminal import inert
+from frace.garbage import rarely_collected
 from frace.strict_json import to_json
 from frace.words import number, settings
 
@@ -38,6 +39,7 @@ def show(records: Iterable[Record], form: Format, columns: Sequence[str]) -> Non
         _table(list(records), columns)
 
 
+@rarely_collected()
 def write_csv(pages: Iterable[Mapping[str, Sequence[Any]]], columns: Sequence[str]) -> None:
     """Each page holds a list of values for every column."""
     writer = csv.writer(sys.stdout, lineterminator="\n")

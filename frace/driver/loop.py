@@ -6,8 +6,10 @@ from contextlib import closing
 from frace.driver.dispatcher import Dispatcher
 from frace.driver.race import OpenRace
 from frace.driver.signals import deferred_signals
+from frace.garbage import rarely_collected
 
 
+@rarely_collected()
 def drive(race: OpenRace, dispatcher: Dispatcher, tick: Callable[[], object]) -> None:
     """Race until the end, a signal or a failure that the race cannot pass."""
     with deferred_signals() as stopping, closing(dispatcher):

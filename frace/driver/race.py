@@ -13,6 +13,7 @@ from frace.driver.limits import amended
 from frace.driver.recorder import Recorder, Standings
 from frace.driver.trials import OpenTrials
 from frace.errors import FraceError
+from frace.garbage import rarely_collected
 from frace.racing import search
 from frace.racing.history import History
 from frace.racing.judge import Judge
@@ -223,6 +224,7 @@ class OpenRace:
         self.standings = self._recorder.add_standings(self.history, self.definition, self._arguments)
 
 
+@rarely_collected()
 def create(
     database: Database,
     columns: dict[str, Any],
@@ -243,6 +245,7 @@ def create(
     recorder.save(partial(writer.create, database, columns), None, 0.0, history.last)
 
 
+@rarely_collected()
 def _checked_replay(stored: StoredRace) -> Replay:
     try:
         replay = Replay(stored)

@@ -4,12 +4,13 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 import sqlalchemy as sa
 
 from frace.errors import InputError
+from frace.garbage import rarely_collected
 from frace.racing.findings import findings, findings_hold
 from frace.racing.judge import RANK_TESTS, Judge
 from frace.racing.records import Step
@@ -58,6 +59,7 @@ class Audit:
         return "\n  ".join([line, *self.changes])
 
 
+@rarely_collected()
 def audit_of(database: Database, name: str) -> Audit:
     """Of a race and its validations."""
     try:
@@ -116,7 +118,7 @@ class _Auditor:
                 self._add(self._standing_faults())
         for faults in (
             self._candidate_faults(),
-            self._block_faults(),
+            self._block_faults(replay),
             self._run_faults(replay),
             self._ending_faults(),
         ):
@@ -147,9 +149,9 @@ class _Auditor:
         except InputError:
             return None
 
-    def _block_faults(self) -> Iterator[str]:
+    def _block_faults(self, replay: Replay) -> Iterator[str]:
         blocks = self.race.definition.blocks
-        for number, (instance, seed) in enumerate(chain.from_iterable(self._pages(schema.blocks)), 1):
+        for number, (instance, seed) in enumerate(replay.values(schema.blocks), 1):
             if (placeless(json.loads(instance)), seed) != (
                 placeless(blocks[number].instance),
                 blocks[number].seed,

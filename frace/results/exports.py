@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from frace.garbage import rarely_collected
 from frace.stored import StoredRace
 from frace_storage.queries import Columns
 
@@ -38,6 +39,7 @@ def with_parameters(pages: Iterator[Columns], names: Mapping[str, str]) -> Itera
         yield page | spread(page["params"], names) | spread(page["details"], details)
 
 
+@rarely_collected()
 def run_frame(race: StoredRace, names: Mapping[str, str], *, all_runs: bool) -> "pd.DataFrame":
     """By block and candidate. `names` gives each parameter's column."""
     import pandas as pd

@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,13 +44,12 @@ class Replay:
     def __init__(self, race: StoredRace, pages: Pages | None = None):
         self._race, self._pages = race, pages or partial(_pages, race)
         self.history = History()
-        self._steps = list(map(rows.StepRow._make, chain.from_iterable(self._pages(schema.steps))))
+        self._steps = list(map(rows.StepRow._make, self.values(schema.steps)))
         self.runs = Runs(*([] for _ in Runs._fields))
-        positions = [schema.runs.columns.keys()[3:].index(name) for name in Runs._fields]
+        positions = [schema.runs.columns.keys()[1:].index(name) for name in Runs._fields]
         for page in filter(None, self._pages(schema.runs)):
-            columns = list(zip(*page, strict=True))
             for column, position in zip(self.runs, positions, strict=True):
-                column.extend(columns[position])  # type: ignore[attr-defined]
+                column.extend(map(itemgetter(position), page))  # type: ignore[attr-defined]
         # A retry follows the attempt that failed, so a trial's result is its last run.
         self.last_run = np.full(max([0, *(row.trials for row in self._steps)]) + 1, -1)
         np.maximum.at(self.last_run, np.array(self.runs.trial, int), np.arange(len(self.runs.trial)))
@@ -58,8 +58,7 @@ class Replay:
         """Each step, while the history is as its policy saw it. The caller applies it to the history."""
         history = self.history
         candidates, trials, comparisons = (
-            chain.from_iterable(self._pages(table))
-            for table in (schema.candidates, schema.trials, schema.comparisons)
+            self.values(table) for table in (schema.candidates, schema.trials, schema.comparisons)
         )
         for row in self._steps:
             history.take(row.taken, self.observations(self._results(row.taken)))
@@ -85,6 +84,10 @@ class Replay:
                 raise ValueError(fault)
             self.history.apply(step)
         return self.history
+
+    def values(self, table: sa.Table) -> Iterator[Row]:
+        """A ledger's rows without their numbers and digests."""
+        return (row[2:] for page in self._pages(table) for row in page)
 
     def observations(self, positions: list[int]) -> list[Observation]:
         runs = self.runs
@@ -121,4 +124,4 @@ def agree(expected: Any, found: Any) -> bool:
 
 
 def _pages(race: StoredRace, table: sa.Table) -> Iterable[list[Row]]:
-    return ledger.pages(race.database, table, race.id, race.heads[table.name].rows, table.columns.keys()[3:])
+    return ledger.pages(race.database, table, race.id, race.heads[table.name].rows)

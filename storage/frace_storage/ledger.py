@@ -102,24 +102,18 @@ def read(*arguments: Any, **keywords: Any) -> Iterator[Row]:
 def verified(
     database: Database, table: sa.Table, race_id: int, head: Head, faults: list[str]
 ) -> Iterator[list[Row]]:
-    """Pages of the rows' values. Rows that are edited or missing are added to `faults`."""
-    word = table.columns[1].name
-    older, newer = schema.HASHED_IN_FORMAT_1.get(table.name), schema.HASHED[table.name]
-    expected, last = 1, 0
+    """Pages of whole rows. Those that are edited or missing are added to `faults`."""
+    word, expected, last = table.columns[1].name, 1, 0
+    older, newer = (2 + each.get(table.name, 0) for each in (schema.HASHED_IN_FORMAT_1, schema.HASHED))
     for page in pages(database, table, race_id, head.rows):
-        values = [row[2:] for row in page]
-        for row, own in zip(page, values, strict=True):
-            made = (
-                digest(last, own[:newer])
-                if expected > head.migrated
-                else digest_in_format_1(last, own[:older])
-            )
+        for row in page:
+            is_new = expected > head.migrated
             if row[0] != expected:
                 faults.append(_missing(word, expected, row[0] - 1))
-            elif made != row[1]:
+            elif row[1] != (digest(last, row[2:newer]) if is_new else digest_in_format_1(last, row[2:older])):
                 faults.append(f"Stored {word} {expected} was edited: it does not match its hash.")
             expected, last = row[0] + 1, row[1]
-        yield values
+        yield page
     if expected <= head.rows:
         faults.append(_missing(word, expected, head.rows))
     elif last != head.digest:

@@ -34,7 +34,7 @@ def commit(to, rows):
 def read_back(database, head):
     faults = []
     return [
-        row[:-1] for page in ledger.verified(database, schema.runs, 1, head, faults) for row in page
+        row[2:-1] for page in ledger.verified(database, schema.runs, 1, head, faults) for row in page
     ], faults
 
 
