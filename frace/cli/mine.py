@@ -81,7 +81,7 @@ def _summarise(mining: "Mining") -> None:
         say("The same in each experiment:\n")
         _show(mining.impacts_by_experiment(), Format.TABLE)
         say("")
-    pairs = mining.synergies().dropna(subset="synergy").head(STRONGEST_PAIRS)
+    pairs = mining.synergies().head(STRONGEST_PAIRS)
     if len(pairs):
         say("The clearest pairs; a positive synergy means better together than apart:\n")
         _show(pairs, Format.TABLE)

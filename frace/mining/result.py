@@ -8,6 +8,7 @@ import pandas as pd
 
 from frace.mining import clusters, progression
 from frace.mining.design import Experiment
+from frace.mining.effects import SIGNIFICANCE
 
 POOR_FIT = 0.1
 LARGE_SHARE = 0.2
@@ -73,9 +74,13 @@ class Mining:
         each = ordered.merge(self.impacts.drop(columns="on"))
         return each[["on", "experiment", "impact", "best_level", "p_corrected", "p_levels"]]
 
+    def clear_pairs(self) -> pd.DataFrame:
+        """The rows of `pairs` that were shown to interact, overall or in some experiment."""
+        return self.pairs[(self.pairs["contrast_p_corrected"] < SIGNIFICANCE) | (self.pairs["found_in"] > 0)]
+
     def synergies(self) -> pd.DataFrame:
         """For reading: `pairs` with their levels, and each contrast turned so that positive is better."""
-        pairs = self.pairs
+        pairs = self.pairs.dropna(subset="contrast")
         columns = {
             side: pairs[side]
             + pairs[f"{side}_level"].map(" = {}".format, na_action="ignore").fillna("").astype(str)

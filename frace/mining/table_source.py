@@ -1,6 +1,7 @@
 """A dataset from any table of configurations and costs."""
 
 from collections.abc import Sequence
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 import pandas as pd
@@ -35,7 +36,9 @@ def table_dataset(title: str, table: pd.DataFrame, question: Question) -> Datase
     by = list(dict.fromkeys(choose("column", name, table.columns) for name in question.by or ()))
     measured = _measured_columns(table, question)
     names, notes = _parameter_columns(table, question, [*by, *measured])
+    _check_rows(table[names], table[measured])
     for name in (*by, *names):
+        table[name] = _composed(table[name])
         _check_spellings(table[name], named=name in by or bool(question.parameters))
     experiment = experiment_labels(table[by])
     numbers = [_numbers(table[name]) for name in measured]
@@ -141,14 +144,33 @@ def _parameter_values(column: pd.Series, *, named: bool) -> pd.Series:
     return present
 
 
+def _check_rows(params: pd.DataFrame, measured: pd.DataFrame) -> None:
+    """A line of text under the table would pass for a setting whose run failed."""
+    costless = params[measured.isna().all(axis=1)]
+    first = costless.iloc[:, 0]
+    alone = first[
+        first.notna() & (costless.count(axis=1) == 1) & ~first.isin(params.iloc[:, 0].drop(costless.index))
+    ]
+    if len(alone) and params.shape[1] > 1 and (params.drop(costless.index).count(axis=1) > 1).all():
+        raise InputError(f"{_place(alone)}, and nothing else. Delete the row, or fill it in.")
+
+
+def _composed(column: pd.Series) -> pd.Series:
+    """Unicode has two ways to write é, and nobody can see which a cell uses."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    texts = (each for each in column.unique() if isinstance(each, str) and not is_normalized("NFC", each))
+    return column.replace({each: normalize("NFC", each) for each in texts})
+
+
 def _check_spellings(column: pd.Series, *, named: bool) -> None:
-    """fast and FAST may be one value or two."""
+    """fast, FAST and "fast." may be one value or several."""
     if pd.api.types.is_numeric_dtype(column):
         return
     counts = _without_missing_words(column).value_counts()
     usual: dict[str, object] = {}
     for cell, count in counts[counts > 0].items():
-        other = usual.setdefault(folded(cell), cell)
+        other = usual.setdefault(folded(cell).rstrip(".,;") or folded(cell), cell)
         stray = count < STRAY_SHARE * counts[other]
         if other != cell and (stray or not named):
             hint = "" if stray else "; or, if they are two values, name the parameters with --parameters"

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from frace.mining import Mining
-from frace.mining.effects import SIGNIFICANCE
 from frace.reports import mining_plots as plots
 from frace.reports.labels import costs_apart
 from frace.reports.page import Section, Table
@@ -86,10 +85,9 @@ def _interactions(mining: Mining) -> Section:
         explanation += (
             " Lags are logarithmic, so two effects that add up in costs can show as a synergy here."
         )
-    pairs = mining.synergies()
-    clear = (pairs["p_corrected"] < SIGNIFICANCE) | (mining.pairs["found_in"] > 0)
-    finding = f"Pairs that do more or less than add up: {clear.sum():,} of {len(pairs):,}."
-    if not clear.any():
+    pairs, clear = mining.synergies(), len(mining.clear_pairs())
+    finding = f"Pairs that do more or less than add up: {clear:,} of {len(mining.pairs):,}."
+    if not clear:
         finding = "No pair was shown to interact, though a small interaction may have gone unnoticed."
     table = _table(pairs, "Pairs, from the clearest.", MOST_ROWS)
     return Section("Interactions", [finding, explanation], [table], plots.interactions(mining))

@@ -122,27 +122,21 @@ def _heatmap(
 
 
 def interactions(mining: Mining) -> list[Image]:
-    names = list(_shown(mining)["parameter"])
-    means = mining.interactions.groupby(["first", "second"])["interaction"].mean().unstack()
-    synergy = -mining.pairs.pivot(index="first", columns="second", values="contrast").reindex(
-        names, columns=names
-    )
-    return [
-        _heatmap(
-            "Blue: the two do better together than apart.",
-            "Synergy",
-            np.fmax(synergy.to_numpy(), synergy.to_numpy().T),
-            names,
-            "RdBu",
-        ),
-        _heatmap(
-            "Blue: having both on is better.",
-            "Interaction impact",
-            means.loc[names, names].to_numpy(),
-            names,
-            "RdBu",
-        ),
-    ]
+    names, images = list(_shown(mining)["parameter"]), []
+    if len(clear := mining.clear_pairs()):
+        half = -clear.pivot(index="first", columns="second", values="contrast").reindex(names, columns=names)
+        caption = "Blue pairs do better together than apart. Grey ones were not shown to interact."
+        images.append(
+            _heatmap(caption, "Synergy", np.fmax(half.to_numpy(), half.to_numpy().T), names, "RdBu")
+        )
+    if mining.measure == "cost":
+        means = (
+            mining.interactions.groupby(["first", "second"])["interaction"].mean().unstack().loc[names, names]
+        )
+        images.append(
+            _heatmap("Blue: having both on is better.", "Interaction impact", means.to_numpy(), names, "RdBu")
+        )
+    return images
 
 
 def progression(mining: Mining) -> list[Image]:

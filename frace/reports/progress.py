@@ -18,6 +18,9 @@ from frace.reports.snapshot import Snapshot
 from frace_storage import ledger, schema
 
 SLIGHT = 0.05  # a gain below this share of the cost, and of the whole gain, is none to speak of
+FEWEST_RUNS = 3
+ROUNDING = 1e-6
+MOST_LINKED_RUNS = 50_000  # in a larger race, the fit would be slow
 
 
 class Estimate(NamedTuple):
@@ -46,7 +49,10 @@ def progress_of(race: Snapshot) -> Progress | None:
     changes, default = _changes(race), race.result.default and race.result.default.candidate
     if changes.empty or len(race.standings) < 2:
         return None
-    fit = levelled(race.runs[race.runs["candidate"].isin([*changes, default])])
+    chosen = race.runs["candidate"].isin([*changes, default])
+    if race.options.samples and race.has_groups and len(race.runs) <= MOST_LINKED_RUNS:
+        chosen |= race.runs.duplicated("candidate", keep=False)  # they link leaders that never met
+    fit = levelled(race.runs[chosen])
     relative, runs = fit.averages(race.average), fit.runs.groupby("candidate")
     # The curve ends on the figure in the standings.
     own, anchor = (float(each[changes.iloc[-1]]) for each in (fit.plain().averages(race.average), relative))
@@ -55,8 +61,11 @@ def progress_of(race: Snapshot) -> Progress | None:
     costs = relative / anchor * own if fit.is_ratio else relative - anchor + own
     columns = (each.tolist() for each in (costs.index, runs.size(), costs, runs["capped"].any()))
     estimates = {each.candidate: each for each in map(Estimate, *columns)}
+    scatter = fit.scatter * (own if fit.is_ratio else 1)
+    if scatter > ROUNDING * abs(own):
+        changes = _well_measured(changes, runs.size())
     unit, spent = _spending(race)
-    leaders, scatter = [estimates[each] for each in changes], fit.scatter * (own if fit.is_ratio else 1)
+    leaders = [estimates[each] for each in changes]
     return Progress(leaders, spent[changes.index - 1], spent[-1], unit, estimates.get(default or 0), scatter)
 
 
@@ -70,6 +79,12 @@ def _changes(race: Snapshot) -> pd.Series:
         leaders = pd.concat([leaders, pd.Series([race.standings[0]["candidate"]], [len(race.taken)])])
     leaders = leaders.groupby(level=0).last()
     return leaders[leaders != leaders.shift()]
+
+
+def _well_measured(changes: pd.Series, runs: pd.Series) -> pd.Series:
+    """Without the leaders whose cost would be mostly noise, apart from the first and the last."""
+    kept = changes[(changes.map(runs) >= FEWEST_RUNS) | changes.index.isin(changes.index[[0, -1]])]
+    return kept[kept != kept.shift()]
 
 
 def _leaders_by_step(race: Snapshot) -> pd.Series:
@@ -152,14 +167,19 @@ def section(race: Snapshot, progress: Progress) -> Section:
     )
     caption = f"The {race.average} cost of the candidate that led at each moment, judged by all its runs"
     caption += " and adjusted for how hard its blocks were." if race.has_groups else "."
-    caption += " A later leader can look worse, since each has only some runs, and luck helped to choose it."
+    caption += (
+        " A small mark rests on few runs, which luck may have helped, so a later leader can look worse."
+    )
     caption += " A triangle is a lower bound: that leader has capped runs." * bool(bounds.any())
     with drawing(caption + scale.note, height=2.5) as image:
         axes = image.figure.subplots()
         edges = [*progress.since, progress.spent]
         axes.step(edges, [*heights, heights[-1]], where="post", color=OWN, lw=1.8, label="Leader")
-        for marker, size, chosen in (("o", 12, ~bounds), ("^", 36, bounds)):
-            axes.scatter(progress.since[chosen], heights[chosen], size, OWN, marker=marker, clip_on=False)
+        sizes = np.array([8 + 2 * min(each.runs, 20) for each in leaders])
+        for marker, chosen in (("o", ~bounds), ("^", bounds)):
+            axes.scatter(
+                progress.since[chosen], heights[chosen], sizes[chosen], OWN, marker=marker, clip_on=False
+            )
         axes.scatter(progress.spent, heights[-1], 110, WINNER, marker="*", zorder=4, clip_on=False)
         if default:
             label = "Default, at least" if default.is_bound else "Default"

@@ -29,8 +29,8 @@ def comparisons(race: Snapshot) -> Section:
     removing = made["eliminated"].map(bool)
     telling = made[removing | (made.index == len(made))]
     paragraphs = [
-        f"The race made {counted(len(made), 'comparison')}, and {removing.sum():,} removed candidates. "
-        "The command frace why gives any candidate's margin.",
+        f"The race made {counted(len(made), 'comparison')}, and {removing.sum():,} of them removed "
+        "candidates. The command frace why gives any candidate's margin.",
         *(
             f"If a candidate left by the test “{key}”: {REASONS[key]}"
             for key in REASONS

@@ -72,5 +72,5 @@ def logarithmic(axes: Any, direction: str) -> None:
 
 
 def whole_numbers(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axis.set_major_formatter("{x:,.0f}")

@@ -25,7 +25,8 @@ def result(race: Snapshot, progress: Progress | None, mining: Mining | None) -> 
         return Section(
             "Result", [wording.winner, " ".join([wording.ending, *wording.notes, *wording.effort])]
         )
-    answers = {"What won" if race.result.stop_reason else "What leads": f"{_winner(race)} {wording.rivals}"}
+    rivals = f" {wording.rivals}" * (len(race.result.survivors) > 1)
+    answers = {"What won" if race.result.stop_reason else "What leads": _winner(race) + rivals}
     if len(race.standings) > 1:
         only_baselines = wording.verdicts and not race.result.default
         answers["Against the baselines" if only_baselines else "Against the default"] = _verdicts(race)

@@ -22,7 +22,7 @@ def test_the_page_has_a_plot_for_each_finding_and_keeps_text_as_text(tmp_path):
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;" in page
-    assert page.count("<img") == page.count('src="data:image/png;base64,iVBOR') == 12
+    assert page.count("<img") == page.count('src="data:image/png;base64,iVBOR') == 11
     assert "http://" not in page and "https://" not in page
 
 

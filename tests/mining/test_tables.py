@@ -81,6 +81,7 @@ def test_a_spreadsheets_totals_and_remarks_are_no_data(tmp_path):
     mining = frace.mine(tmp_path / "sheet.csv", trees=1)
     assert mining.impact == {"version": -20, "size": -10}
     assert [note[:14] for note in mining.notes[:3]] == ["Row 6 (Total) ", "Row 7 (Average", "Not taken as p"]
+    assert on(pd.DataFrame({"a": ["b", "e\u0301", "\u00e9"], "cost": [1, 2, 3]})) == ["a = é"]
     assert on(pd.DataFrame({"version": ["1.1", "1.10"], "cost": [1, 2]})) == ["version = 1.10"]
 
 
@@ -127,6 +128,8 @@ def test_a_file_gives_the_frames_result(tmp_path):
         (modules(), {"out": "frace.db"}, "must end in .html"),
         (modules().assign(cost="fast"), {}, "'fast' in row 1"),
         (modules().assign(cost=np.nan), {}, "finite cost"),
+        (pd.concat([modules(), pd.DataFrame({"a": ["END"]})]), {}, "'END' in row 145 .* and nothing else"),
+        (factorial(a=["fast", "fast."], b=[0, 1]).assign(cost=1), {}, "Spell them alike"),
         (modules().head(1), {}, "nothing to mine"),
         (modules().head(0), {}, "nothing to mine"),
         (modules().assign(label=[f"run {row}" for row in range(144)]), {}, "144 categories"),
