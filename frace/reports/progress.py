@@ -18,6 +18,7 @@ from frace.reports.snapshot import Snapshot
 from frace_storage import ledger, schema
 
 SLIGHT = 0.05  # a gain below this share of the cost, and of the whole gain, is none to speak of
+CLEAR = 3  # standard errors; more than the usual two, since the present leader was picked from many
 FEWEST_RUNS = 3
 ROUNDING = 1e-6
 MOST_LINKED_RUNS = 50_000  # in a larger race, the fit would be slow
@@ -153,7 +154,7 @@ def convergence(race: Snapshot, progress: Progress) -> str:
         )
     if gain <= SLIGHT * min(abs(halfway.cost), max(whole, 0)) and gain < math.inf and not halfway.is_bound:
         return f"The search has levelled off. {change}."
-    if gain <= 2 * progress.scatter * math.sqrt(1 / halfway.runs + 1 / last.runs) or last.is_bound:
+    if gain <= CLEAR * progress.scatter * math.sqrt(1 / halfway.runs + 1 / last.runs) or last.is_bound:
         return f"The search made no clear gain of late. {change}, which their runs cannot tell apart."
     return f"The search was still improving, so more budget may help. {change}."
 
