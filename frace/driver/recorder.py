@@ -38,6 +38,7 @@ class Recorder:
         self._changes = Changes()
         self._placings: set[Placing] = set()
         self._work, self._deadline = 0.0, math.inf
+        self._rested = 0.0
 
     def add_run(self, job: Job, status: str, cost: float | None, attempt: Attempt) -> int:
         """Returns the run's number."""
@@ -91,10 +92,14 @@ class Recorder:
 
     @property
     def is_due(self) -> bool:
-        return self._work >= WORK_PER_COMMIT or monotonic() >= self._deadline
+        now = monotonic()
+        return now >= self._rested and (self._work >= WORK_PER_COMMIT or now >= self._deadline)
 
     def save(self, commit: Callable[[Changes], Any], status: str | None, clock: float, last: Step) -> None:
         changes, memo = self._changes, {"search": search.VERSION, "memo": last.memo}
         changes.status, changes.clock, changes.memo = status, clock, rows.to_json(memo)
+        started = monotonic()
         commit(changes)
+        # On a slow disk, commits one after another would keep every reader and other race out.
+        self._rested = monotonic() + min(monotonic() - started, LONGEST_DELAY)
         self._work, self._deadline = 0.0, math.inf

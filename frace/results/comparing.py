@@ -131,7 +131,7 @@ def between(
     ]
     tests = [_tests(*each, confidence) for each in couples]
     raw = np.array([each.p_values for each in tests], dtype=float)
-    corrected = np.column_stack(list(map(estimates.holm, raw.T))).tolist()
+    corrected = np.column_stack(list(map(estimates.holm, raw.T))).tolist() if tests else []
     pairs = [
         _pair(*couple, made, holm, confidence)._asdict()
         for couple, made, holm in zip(couples, tests, corrected, strict=True)

@@ -88,7 +88,7 @@ def test_ctrl_c_ends_that_wait(tmp_path, db, expected):
         assert any("Another program holds" in line for line in driver.stderr)
         driver.send_signal(signal.SIGINT)
         stderr = driver.finish()
-    assert (driver.returncode, "frace resume r" in stderr) == (130, True)
+    assert (driver.returncode, "frace resume r" in stderr) == (130, True), stderr
     assert_ends_well(db, expected)
 
 
