@@ -58,8 +58,9 @@ def _winner(race: Snapshot) -> str:
 
 
 def _verdicts(race: Snapshot) -> str:
-    if verdicts := race.result.wording.verdicts:
-        return " ".join(verdicts)
+    verdicts, walked = race.result.wording.verdicts, race.ablation and race.ablation.verdict
+    if verdicts or walked:
+        return " ".join(dict.fromkeys([*verdicts, *([walked.sentence] if walked else [])]))
     if race.result.default:
         return "They have no block in common yet."
     return "The race has no default to compare with. A default is the first candidate given as its start."
@@ -67,7 +68,7 @@ def _verdicts(race: Snapshot) -> str:
 
 def _what_mattered(race: Snapshot, mining: Mining | None) -> str:
     if race.ablation:
-        return " ".join(race.ablation.sentences)
+        return " ".join(each for each in race.ablation.sentences if each != str(race.ablation.verdict))
     return f"{_changes(race, mining)} {_mined(mining) if mining else ''}".strip()
 
 
@@ -128,6 +129,9 @@ def standings(race: Snapshot) -> Section:
     if len(race.standings) > 1 and race.has_leader:
         caption += (
             f" Costs ({race.direction}) come from the race's own runs, which favour those that it put first."
+        )
+        caption += " After the survivors come those that left last." * (
+            len(race.result.survivors) < len(shown)
         )
         caption += " Candidates with different numbers of runs ran on different blocks." * race.has_groups
     paragraphs = [" ".join([wording.ending, *wording.effort])] * race.has_leader

@@ -147,6 +147,7 @@ def test_capped_runs_are_bounds_and_an_ablation_is_shown(db):
     report = frace.report("r", db=db)
     answers, sections = report.sections[0].answers, {each.title: each for each in report.sections}
     assert "better than the default" in answers["Against the default"]
+    assert answers["What mattered"] == frace.ablation("r", db=db).sentences[1]
     assert sections["From the default to the winner"].tables[0].rows[1][-1] == "x=0"
     standings = sections["Standings"].tables[0].frame
     assert set(standings["mean"][standings["capped"].notna()]) == {"–"}
