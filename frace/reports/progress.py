@@ -9,6 +9,7 @@ import pandas as pd
 
 from frace.mining.scores import ranks_within
 from frace.racing.records import Floats
+from frace.racing.statistics import differences
 from frace.reports.figures import drawing
 from frace.reports.labels import costs_apart
 from frace.reports.levelling import levelled
@@ -100,24 +101,27 @@ def _leaders_by_step(race: Snapshot) -> pd.Series:
 
 def _leaders_by_block(race: Snapshot) -> pd.Series:
     """A grid's steps name no leader, and format 1 kept none. There, each comparison follows its block."""
-    made = race.comparisons.iloc[
-        : race.stored.heads["comparisons"].migrated if race.options.samples else None
-    ]
+    runs, made = race.runs, race.comparisons
+    if race.options.samples:
+        made = made.iloc[: race.stored.heads["comparisons"].migrated]
+    elif race.average == "mean":  # under capping, a comparison's best is only the best without capped runs
+        present = runs[runs["candidate"] == race.standings[0]["candidate"]].set_index("block")["cost"]
+        runs = runs[runs["block"].isin(present.index)]
+        gaps = differences(runs["cost"].to_numpy(), present[runs["block"]].to_numpy()) / len(runs)
+        return _least_so_far(runs, np.where(runs["capped"], np.inf, gaps))
     made = made[made["best"].notna()]
     compared = pd.Series(made["best"].to_numpy(int), made["block"].to_numpy(int))
     if race.options.samples:  # a search that went back to earlier blocks cannot be dated by them
         return compared if compared.index.is_monotonic_increasing else compared.iloc[:0]
-    runs = race.runs[race.runs["block"] < compared.index.min()] if len(compared) else race.runs
-    ranks = (
-        ranks_within(runs, runs["block"]) if race.average == "median" else runs["cost"] / max(len(runs), 1)
-    )
-    totals = (
-        runs.assign(rank=ranks).pivot(index="block", columns="candidate", values="rank").dropna().cumsum()
-    )
-    untested = pd.Series(
-        totals.columns[totals.to_numpy().argmin(axis=1)] if len(totals) else [], totals.index, int
-    )
-    return pd.concat([untested, compared])
+    untested = runs[runs["block"] < compared.index.min()] if len(compared) else runs
+    return pd.concat([_least_so_far(untested, ranks_within(untested, untested["block"])), compared])
+
+
+def _least_so_far(runs: pd.DataFrame, values: Floats | pd.Series) -> pd.Series:
+    """For each block, that one of its candidates whose values up to there have the least sum."""
+    runs = runs[["block", "candidate"]].assign(value=values).sort_values(["block", "candidate"])
+    totals = runs.groupby("candidate")["value"].cumsum().fillna(np.inf)
+    return runs.loc[totals.groupby(runs["block"]).idxmin()].set_index("block")["candidate"]
 
 
 def _spending(race: Snapshot) -> tuple[str, np.ndarray]:

@@ -154,6 +154,13 @@ def test_capped_runs_are_bounds_and_an_ablation_is_shown(db):
     assert "A capped run has not failed" in sections["Runs without a cost"].paragraphs[0]
 
 
+def test_a_capped_grids_leader_is_not_the_reference_of_its_tests(db, read):
+    options = {"objective": "time", "cutoff": 500, "start": [{"x": 9}], "max_runs": 20}
+    frace.race(lambda job: 7 * job.params["x"], {"x": [9, 2, 60]}, name="r", db=db, **options)
+    assert 1 in set(read().comparisons["best"])
+    assert [each.candidate for each in progress.progress_of(read()).leaders] == [2]
+
+
 def test_every_validated_candidate_is_shown(db, read):
     frace.race(noisy, SPACE, name="r", db=db, max_runs=11)
     frace.validate("r", db=db, runs=6)
