@@ -40,7 +40,7 @@ class Settings:
 
 
 class Child:
-    """`answer` is set once the process has ended."""
+    """`answer` is set once its work is over. It ends within STOP_SECONDS of `stop` in any case."""
 
     def __init__(self, settings: Settings, task: str, /, **arguments: Any):
         self.answer: Future = Future()
@@ -67,17 +67,16 @@ class Child:
         assert self._process.stdout is not None
         with self._process.stdout as output:
             line = output.readline()
-        try:
-            self._process.wait(STOP_SECONDS)
-        except subprocess.TimeoutExpired:  # a thread of the operator's code holds it back
-            self._process.kill()
-        status = self._process.wait()
-        died = {"error": "", "message": f"The service's child process ended early (exit status {status})."}
-        answer = json.loads(line) if line.endswith(b"\n") else died
-        if "error" in answer:
+        if not line.endswith(b"\n"):
+            status = self._process.wait()
+            self.answer.set_exception(
+                FraceError(f"The service's child process ended early (exit status {status}).")
+            )
+        elif "error" in (answer := json.loads(line)):
             self.answer.set_exception(_ERRORS.get(answer["error"], FraceError)(answer["message"]))
         else:
             self.answer.set_result(answer["result"])
+        self._process.wait()
 
 
 def run_task(settings: Settings, task: str, /, **arguments: Any) -> Any:

@@ -1,6 +1,6 @@
 """What a race has found, as plain values."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import frace
 from frace.results.result import result_of
@@ -10,10 +10,16 @@ from frace.stored import find
 from frace_storage import Database
 from frace_storage.queries import Record
 
+SURVIVORS_READ = 200  # the result needs the others only to count them, in one sentence
+
 
 def result(database: Database, name: str) -> Record:
-    found = result_of(find(database, name))
+    race = find(database, name)
+    read = min(race.summary.survivors, SURVIVORS_READ)
+    found = result_of(replace(race, summary=race.summary._replace(survivors=read)))
     options, wording = found.definition["options"], found.wording
+    if read < race.summary.survivors:
+        wording = wording._replace(rivals=f"In all, {race.summary.survivors:,} candidates survive.")
     return {
         "best": asdict(found.best) if found.has_winner and not found.all_tied else None,
         "default": found.default and asdict(found.default),

@@ -23,7 +23,7 @@ EVALUATIONS = 10_000_000
 QUEUED = 1_000
 PAGE = 10_000
 RERUNS = 100
-TASK_SECONDS = 300  # for loading a race file, and for an audit's reruns
+TASK_SECONDS = 300  # for what a request waits for: loading a race file, a spot check, or reruns
 
 
 def check_grid(space: Space, max_runs: int) -> None:

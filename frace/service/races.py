@@ -58,20 +58,24 @@ class Races:
         progress = self.progress(name)
         if not changes and progress["status"] in ("finished", "waiting", *BUSY):
             return progress
-        return self._go_on(find(self.database, name), changes, {"jobs": wanted.jobs, "file": file})
+        return self._go_on(find(self.database, name), changes, wanted.jobs, file)
 
     def resume(self, name: str, wanted: Resume) -> Record:
         self._check_room(wanted.jobs)
         race = find(self.database, name)
         changes = asked_changes(race, wanted.given("jobs", "accept_changed_target"))
         self._check_limits(race, changes)
-        request = wanted.given(*(Resume.model_fields.keys() - {"jobs", "accept_changed_target"}))
-        if race.target["kind"] != NoTarget.kind:
-            request["file"] = self._file_of(race)
+        has_target = race.target["kind"] != NoTarget.kind
+        file = self._file_of(race) if has_target else None
+        if has_target and wanted.accept_changed_target:
+            # Before it is queued: a race that starts anew is another, and would have no entry.
+            self._check_idle(name)
+            run_task(self.settings, "accept", name=name, file=file, jobs=wanted.jobs or self.settings.cores)
+            race = find(self.database, name)
         progress = self.progress(name)
-        if progress["status"] == "finished" and not (changes or wanted.accept_changed_target):
+        if progress["status"] == "finished" and not changes:
             return progress
-        return self._go_on(race, changes, request)
+        return self._go_on(race, changes, wanted.jobs, file)
 
     def examine(self, name: str, task: str, wanted: Validate | Ablate) -> Record:
         """Queue a validation or an ablation."""
@@ -105,14 +109,14 @@ class Races:
             time.sleep(0.05)
         return progress
 
-    def _go_on(self, race: StoredRace, changes: Record, request: Record) -> Record:
+    def _go_on(self, race: StoredRace, changes: Record, jobs: int | None, file: str | None) -> Record:
         if race.target["kind"] == NoTarget.kind:
             self.lenders.submit(race.name, lambda lender: lender.amend(changes)).result()
             return self.progress(race.name)
         self._check_idle(race.name)
         earlier = self._entries().get(race.name)
-        jobs = request.get("jobs") or (earlier and earlier.request.get("jobs"))
-        return self._accept(race, changes | request | {"jobs": jobs})
+        jobs = jobs or (earlier.request.get("jobs") if earlier else None)
+        return self._accept(race, changes | {"jobs": jobs, "file": file})
 
     def _accept(self, race: StoredRace, request: Record) -> Record:
         with self.database.write() as connection:

@@ -15,12 +15,13 @@ from dataclasses import asdict
 from typing import Any
 
 import frace
+from frace.api.recall import recall
 from frace.api.running import Running
 from frace.errors import FraceError
 from frace.service import permitted
 from frace.service.child import STOP_SECONDS, task_lock
 from frace.service.storing import store
-from frace.stored import opened
+from frace.stored import find, opened
 from frace_storage import locks
 
 QUEUED: dict[str, Callable] = {"race": frace.resume, "validate": frace.validate, "ablate": frace.ablate}
@@ -41,6 +42,13 @@ def register(
     return store(permitted.file_request(folder, file, options), running)
 
 
+def accept(db: str, folder: str | None, name: str, file: str | None, jobs: int) -> None:
+    """Record that a race's target has changed, or start it anew if its stored costs no longer hold."""
+    with opened(db) as database:
+        wanted = recall(find(database, name), permitted.target_of(name, db, folder, file)[0])
+    Running(db, jobs, accept_changed_target=True).store(wanted)
+
+
 def find_file(db: str, folder: str | None, name: str) -> str | None:
     return permitted.target_of(name, db, folder)[1]
 
@@ -50,7 +58,7 @@ def audit(db: str, folder: str | None, name: str, rerun: int) -> dict[str, Any]:
     return asdict(frace.audit(name, db=db, rerun=rerun, target=target, jobs=1))
 
 
-TASKS: dict[str, Callable] = {each.__name__: each for each in (drive, register, find_file, audit)}
+TASKS: dict[str, Callable] = {each.__name__: each for each in (drive, register, accept, find_file, audit)}
 
 
 def _stop_with_service(lifeline: int) -> None:
@@ -72,6 +80,7 @@ def main() -> None:
         answer = {"result": TASKS[task](**arguments)}
     except FraceError as error:
         answer = {"error": type(error).__name__, "message": str(error)}
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the answer closes the lifeline, and it may end in peace
     print(json.dumps(answer), file=answers, flush=True)
 
 

@@ -95,12 +95,6 @@ def test_launching_a_combo_and_reading_its_result(page, service, home):
     best = frace.best("from the page", db=home / "db")
     numbers = page.locator("#best [data-column=candidate]")
     expect(numbers).to_have_text([str(each["candidate"]) for each in best])
-    press(page, "Report")
-    report = page.frame_locator("iframe")
-    expect(report.locator("h1")).to_contain_text("from the page")
-    assert report.locator("img").first.evaluate("image => image.naturalWidth") > 0
-    picture(page, "report")
-    press(page, "Close")
 
     before = service.statuses()
     press(page, "New race")
@@ -166,6 +160,13 @@ def test_statements_follow_a_race_that_goes_on_elsewhere(page, service, home, in
     expect(page.locator("#race pre")).to_be_hidden()
     expect(page.locator("#outcome")).to_be_hidden()
 
+    press(page, "Report")
+    report = page.frame_locator("iframe")
+    expect(report.locator("h1")).to_contain_text("onward")
+    assert report.locator("img").first.evaluate("image => image.naturalWidth") > 0
+    picture(page, "report")
+    press(page, "Close")
+
     page.route("**/api/**", lambda route: route.abort())
     press(page, "Audit")
     expect(page.locator("#outcome")).to_contain_text("does not answer")
@@ -220,6 +221,31 @@ def test_extending_validating_and_ablating_from_the_page(page, service):
     expect(page.locator("#entrants")).to_contain_text("examined/naive")
 
 
+@pytest.mark.long
+def test_a_command_that_fails_on_one_setting_is_ranked_last(page, service, folder):
+    (folder / "slow.sh").write_text('test "$1" != 3 && echo $(($1 * 7 < $2 ? $1 * 7 : $2))')
+    (file := folder / "slow.toml").write_text(
+        'objective = "time"\ncutoff = 500\ncutoff_digits = 0\n[target]\ncommand = "sh slow.sh {x} {cutoff}"\n'
+        "[parameters]\nx = [9, 3, 2, 60]"
+    )
+    try:
+        page.goto(service.link)
+        press(page, "New race")
+        page.locator("#launch [name=source]").select_option(file.name)
+        field(page, "#launch", "Default").fill("x=9")
+        field(page, "#launch", "Name").fill("one bad setting")
+        press(page, "Launch")
+        expect(page.locator("#race pre")).to_contain_text("“On a failed run” worst")
+        field(page, "#changes", "On a failed run").select_option("worst")
+        press(page, "Resume")
+        expect(page.locator("#winner")).to_contain_text(re.compile(r"Winner: candidate \d \(x=2\)"))
+        expect(page.locator("#verdicts")).to_contain_text("the default")
+        expect(page.locator("#curve svg")).to_contain_text("Effort spent")
+        picture(page, "timed")
+    finally:
+        file.unlink()
+
+
 def test_telling_costs_and_reading_them_exactly(page, service):
     page.goto(service.link)
     press(page, "New race")
@@ -230,7 +256,15 @@ def test_telling_costs_and_reading_them_exactly(page, service):
     field(page, "#launch", "Eliminate").select_option("no")
     assert fits_a_phone(page)
     picture(page, "narrow-launch")
+    held = []
+    page.route(
+        "**/api/races", lambda route: held.append(route) if route.request.post_data else route.fallback()
+    )
     press(page, "Launch")
+    expect(button(page, "Cancel")).to_be_disabled()  # it could not call the request back
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
     for number, cost in ((1, "1000.1"), (2, "1000.4")):
         press(page, "Ask")
         expect(page.locator("#job")).to_contain_text(f"Job {number}: n=")

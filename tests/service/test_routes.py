@@ -197,6 +197,17 @@ def test_a_race_of_own_aos_classes_is_read_but_never_loaded(service, home, tmp_p
     assert not (tmp_path / "loaded").exists()
 
 
+def test_a_result_counts_survivors_that_it_does_not_read(service, home, instant):
+    space = {"x": list(range(300)), "mode": ["a"]}
+    result = frace.race(noisy, space, name="crowd", max_runs=1, eliminate=False, db=home / "db")
+    found = service.get("crowd", "result").json()
+    assert (found["best"]["candidate"], found["wording"]["winner"]) == (
+        result.best.candidate,
+        result.wording.winner,
+    )
+    assert "300 candidates" in found["wording"]["rivals"]
+
+
 def test_an_infinite_cost_is_strict_json(service, home, instant):
     frace.race(lambda job: math.inf, {"x": [1]}, name="endless", db=home / "db")
     assert service.get("endless", "best").json()[0]["mean"] == "Infinity"
@@ -270,6 +281,10 @@ def test_a_finished_file_race_is_extended_by_a_launch_unless_its_data_has_change
         ]
         refused = service.client.post("api/races", json=launch | {"name": "data"}).json()["detail"]
         assert "has changed" in refused and "`accept_changed_target`" in refused and "--" not in refused
+        service.post("data", "resume", accept_changed_target=True)
+        service.wait_for("data", status="finished", runs=36)
+        assert service.get("data", "result").json()["best"]["params"]["x"] == 4
+        assert [name for name in service.statuses() if name.startswith("data")] == ["data~1", "data"]
     finally:
         file.unlink()
 

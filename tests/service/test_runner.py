@@ -29,7 +29,7 @@ def test_accepted_races_go_on_after_a_kill_and_stopped_ones_stay_so(serve, tmp_p
     service.post("stopped", "stop")
     assert service.statuses() == {"first": "running", "stopped": "stopped", "second": "queued"}
     assert service.post("second", "resume").status_code == 409
-    assert len(drivers(service)) == 1
+    wait_until(lambda: len(drivers(service)) == 1)  # the child that read the file may still be ending
     family = psutil.Process(service.process.pid).children(recursive=True)
     shown = [str((each.cmdline(), each.environ())) for each in family]
 
@@ -56,7 +56,7 @@ def test_races_share_the_cores_in_the_order_accepted(serve, db, tmp_path):
         service.launch(**GATED, name=name, jobs=jobs)
     service.wait_for("b", stored_runs=BEFORE_THE_GATE)
     assert list(service.statuses().values()) == ["running", "running", "queued", "queued"]
-    assert len(drivers(service)) == 2
+    wait_until(lambda: len(drivers(service)) == 2)
     service.post("a", "stop")
     service.wait_for("wide", status="running")
     assert service.statuses()["narrow"] == "queued"
@@ -77,7 +77,7 @@ def test_a_second_service_stands_by_and_takes_over(serve, any_db, tmp_path):
     assert second.post("race", "stop").json()["status"] == "stopped"
     second.post("race", "resume")
     second.wait_for("race", status="running")
-    assert (len(drivers(first)), drivers(second)) == (1, [])
+    wait_until(lambda: (len(drivers(first)), drivers(second)) == (1, []))
     first.process.kill()
     wait_until(lambda: drivers(second))
     (folder / "gate").touch()

@@ -67,7 +67,7 @@ function showCurve(curve) {
   drawCurve($("#curve svg"), curve);
   const caption = [
     `The ${curve.average} cost of the candidate that led at each moment, judged by all its runs so far.`,
-    Number.isFinite(curve.default?.cost) && `The dashed line is the default, with ${costOf(curve.default)}.`,
+    Number.isFinite(curve.default?.cost) && `The dashed line is the default (${costOf(curve.default)}).`,
     curve.leaders.some((point) => point.is_bound) && "A hollow dot has capped runs, and is a lower bound.",
   ];
   setText($("#curve figcaption"), caption.filter(Boolean).join(" "));

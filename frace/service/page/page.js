@@ -3,6 +3,7 @@
 const POLL_MILLISECONDS = 1000;
 
 let latestRefresh = 0;
+let missed = 0; // polls in a row that lacked the selected race
 let prepared = null;
 
 async function prepare() {
@@ -42,7 +43,9 @@ async function refresh() {
     if ($("#connection").textContent) {
       for (const error of $$("p.error:not(#connection)")) error.textContent = ""; // they date from the outage
     }
-    if (races.length && !races.some((race) => race.name === selected)) select(races.at(-1).name);
+    missed = races.some((race) => race.name === selected) ? 0 : missed + 1;
+    if (missed === 1 && shownRace) return; // a race that starts anew is gone for a moment
+    if (missed && races.length) select(races.at(-1).name);
     showRaces(races);
     await showRace(races.find((race) => race.name === selected), races);
     setText($("#connection"), "");
