@@ -10,6 +10,7 @@ from frace.targets import Job
 from frace.workers import Attempt, Workers
 
 LARGEST_BATCH = 2_000
+MEMORY = 0.8  # of earlier batches' times, so that one quick run among slow ones makes no large batch
 POLL_SECONDS = 0.05
 
 
@@ -20,7 +21,7 @@ class Dispatcher:
         self._race, self._workers, self._exclusive = race, workers, one_run_per_candidate
         self._batches: dict[Future, list[Job]] = {}
         self._held: list[Job] = []  # handed out by the race, but their candidate is running
-        self._batch_size = 1
+        self._batch_size, self._recent_runs, self._recent_seconds = 1, 0.0, 0.0
 
     def close(self) -> None:
         self._workers.close()
@@ -74,7 +75,8 @@ class Dispatcher:
             else:
                 results.append((job, attempt))
         if results:
-            seconds = sum(attempt.seconds for _, attempt in results) / len(results)
-            fitting = self._workers.batch_seconds / max(seconds, 1e-9)
+            self._recent_runs = MEMORY * self._recent_runs + len(results)
+            self._recent_seconds = MEMORY * self._recent_seconds + sum(each.seconds for _, each in results)
+            fitting = self._workers.batch_seconds * self._recent_runs / max(self._recent_seconds, 1e-9)
             self._batch_size = int(min(max(fitting, 1), LARGEST_BATCH))
         return results
