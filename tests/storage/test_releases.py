@@ -153,3 +153,17 @@ def test_a_file_that_cannot_be_upgraded_is_queried_as_it_is(interrupted, monkeyp
     with pytest.raises(frace.FraceError, match=r"permissions|older version"):
         frace.resume("killed", db=interrupted, target=noisy)
     assert stored_version(interrupted) == "1"
+
+
+def test_a_database_of_format_2_opens_passes_its_audits_and_goes_on(tmp_path):
+    db = shutil.copy(ROOT / "tests/data/release-0.2.0.db", tmp_path)
+    found = {each["name"]: each["status"] for each in frace.races(db=db)}
+    assert found == {"combo": "finished", "capped": "finished", "told": "interrupted"}
+    assert frace.load("combo", db=db).verdict.kind == "fresh"
+    assert frace.ablation("combo", db=db).steps
+    assert frace.load("capped", db=db).capped > 0
+    with frace.open_race(name="told", db=db) as race:
+        for job in iter(race.ask, None):
+            race.tell(job, noisy(job))
+    assert frace.resume("combo", db=db, max_runs=14).blocks == 14
+    assert [frace.audit(name, db=db).faults for name in found] == [[]] * 3
