@@ -59,13 +59,9 @@ def test_bit_flips_on_the_path(length, flips):
     assert_independent_flips(masks(Mutation(full, rate=flips / length)), full, flips / length)
 
 
-def road(**sizes):
-    return RoyalRoad(**RoyalRoad.SIZES | sizes)
-
-
 @pytest.mark.parametrize("b", [8, 6])
 def test_bit_flips_and_uniform_crossover_on_the_road(b):
-    problem = road(b=b)
+    problem = RoyalRoad(b=b)
     operators = [*problem.mutations, problem.crossovers[3]]
     for operator, rate in zip(operators, [1 / 100, 1 / 30, 1 / 2], strict=True):
         assert_independent_flips(masks(operator), problem.full, rate)
@@ -73,7 +69,7 @@ def test_bit_flips_and_uniform_crossover_on_the_road(b):
 
 @pytest.mark.parametrize(("place", "cuts"), [(0, 1), (1, 2), (2, 4)])
 def test_cuts_are_distinct_and_fall_in_the_gaps_too(place, cuts):
-    problem = road(k=2, b=3, g=2, m=1)
+    problem = RoyalRoad(k=2, b=3, g=2, m=1)
     stored = {5 * region + i: region * problem.full.block_width + i for region in range(4) for i in range(3)}
     literal = Counter(
         sum(1 << bit for at, bit in stored.items() if sum(at < cut for cut in each) % 2)

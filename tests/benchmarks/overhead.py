@@ -105,12 +105,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--no-command", action="store_true", help="only the function, which is quick")
     parser.add_argument("--million", action="store_true", help="add a million runs, without irace")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
         return measure_frace(*options.child[:2], int(options.child[2]))
-    cases = [("function", 10_000), ("function", 50_000), ("command", 10_000)]
+    cases = [("function", 10_000), ("function", 50_000)] + [("command", 10_000)] * (not options.no_command)
     print(
         "| Target | Runs | irace | `tune` | Once started | `race` | Once started |\n|---" + "|--:" * 6 + "|"
     )

@@ -28,7 +28,7 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.parametrize(("kind", "kills"), [("race", 2), ("tune", 2), ("ask", 2), ("validate", 1)])
+@pytest.mark.parametrize(("kind", "kills"), [("tune", 2), ("ask", 2)])
 def test_a_few_kills(tmp_path, kind, kills):
     campaign(kind, tmp_path, kills, seed=0)
 

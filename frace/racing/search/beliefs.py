@@ -13,9 +13,9 @@ from frace.racing.search.roster import Roster
 
 # A fit takes time in the cube of its rows, so the model reads only so many.
 ROWS, ROWS_PER_PARAMETER, MOST_ROWS = 200, 16, 600
-# A noisy race that forgets its early steps can drift off a better region. Only a very long one, whose runs
-# are cheap and whose scores are precise, saves that time.
-NOISY_ROWS, LONG_RACE = 800, 10_000
+# A noisy race that forgets its early steps can drift off a better region. Only a long one, whose runs are
+# cheap and whose scores are precise, saves that time. Runs that are tuned for time are seldom cheap.
+NOISY_ROWS, LONG_RACE, LONG_TIMED_RACE = 800, 5_000, 10_000
 FEW_ROWS = 100  # so few can be fitted several times a step
 
 
@@ -37,7 +37,8 @@ class Beliefs:
         self.exact = bool((found.blocks >= coverage.limit).all())
         room = min(ROWS + ROWS_PER_PARAMETER * len(layout.levels), MOST_ROWS)
         if not self.exact:
-            room = max(room, int(NOISY_ROWS * min(LONG_RACE / total_runs, 1)))
+            long = LONG_TIMED_RACE if options.objective == "time" else LONG_RACE
+            room = max(room, int(NOISY_ROWS * min(long / total_runs, 1) ** 2))
         kept = found.within(room, levels=options.objective == "time")
         self.model = Model(layout, hints, variances, self.exact)
         rounds = 3 if variances is None or len(kept.scores) < FEW_ROWS else 1
