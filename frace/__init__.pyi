@@ -22,11 +22,11 @@ from .results.ablation import ablation as ablation
 from .results.auditing import Audit as Audit
 from .results.comparing import compare as compare
 from .results.explanation import why as why
+from .results.listing import Standing as Standing
 from .results.listing import best as best
 from .results.listing import races as races
 from .results.listing import runs as runs
 from .results.result import Result as Result
-from .results.result import Standing as Standing
 from .results.validation import validation as validation
 from .space import Categorical as Categorical
 from .space import Integer as Integer

@@ -1,11 +1,8 @@
 """Records on stdout, as a table, CSV or JSON."""
 
-import csv
-import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from types import NoneType
 from typing import Any
 
 from frace.cli.options import Format
@@ -17,7 +14,6 @@ from frace.words import number, settings
 Record = Mapping[str, Any]
 
 PAGE = 1_000
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def say(text: object) -> None:
@@ -33,19 +29,17 @@ def show(records: Iterable[Record], form: Format, columns: Sequence[str]) -> Non
     if form is Format.JSON:
         _json_list(records)
     elif form is Format.CSV:
+        from frace.formats.csv_text import csv_text
+
         listed = list(records)
-        write_csv([{column: [record.get(column) for record in listed] for column in columns}], columns)
+        write(csv_text([{column: [record.get(column) for record in listed] for column in columns}], columns))
     else:
         _table(list(records), columns)
 
 
 @rarely_collected()
-def write_csv(pages: Iterable[Mapping[str, Sequence[Any]]], columns: Sequence[str]) -> None:
-    """Each page holds a list of values for every column."""
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_csv_cell, columns))
-    for page in pages:
-        writer.writerows(zip(*(_csv_cells(page[column]) for column in columns), strict=True))
+def write(texts: Iterable[str]) -> None:
+    sys.stdout.writelines(map(inert, texts) if sys.stdout.isatty() else texts)
 
 
 def show_one(record: Record | None, form: Format, text: object) -> None:
@@ -74,21 +68,6 @@ def _json_list(records: Iterable[Record]) -> None:
         sys.stdout.write(separator + to_json(page)[1:-1])
         separator = ",\n"
     sys.stdout.write("]\n")
-
-
-def _csv_cells(values: Sequence[Any]) -> Iterable[Any]:
-    kinds = set(map(type, values))
-    if kinds <= {str, NoneType}:
-        return map({each: _csv_cell(each) for each in set(values)}.__getitem__, values)
-    return values if kinds <= {int, float, bool, NoneType} else map(_csv_cell, values)
-
-
-def _csv_cell(value: Any) -> Any:
-    if type(value) is str:
-        # A spreadsheet would run such text as a formula. A leading apostrophe of its own is kept apart.
-        value = f"'{value}" if value.lstrip("' ").startswith(FORMULA_STARTS) else value
-        return value if value.isprintable() or not sys.stdout.isatty() else inert(value)
-    return json.dumps(value) if isinstance(value, (dict, list)) else value
 
 
 def _table(records: list[Record], columns: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """The commands that read stored races, and the one that deletes them."""
 
 from dataclasses import asdict
-from itertools import chain, islice
+from itertools import islice
 from typing import Annotated
 
 import typer
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import frace
 from frace.cli.options import AsFormat, Db, Format, FunctionTarget, Jobs, Name
-from frace.cli.output import flattened, note, show, show_one, write_csv
+from frace.cli.output import flattened, note, show, show_one, write
 
 TABLE_TOP = 10
 TABLE_RUNS = 1_000
@@ -53,7 +53,9 @@ def best(
             ["problem", "race", "status", "candidate", "params", "runs", "median", "mean", *fresh],
         )
     elif form is Format.CSV:
-        params = frace.load(name, db=db).parameter_columns()
+        from frace.results.exports import parameter_columns
+
+        params = parameter_columns(name, db)
         show(
             flattened(found, "params", params),
             form,
@@ -77,18 +79,12 @@ def runs(
     form: AsFormat = Format.TABLE,
 ) -> None:
     """List a race's runs, in the order stored."""
-    from frace.results.exports import with_parameters
-    from frace.results.listing import run_pages
+    from frace.results.exports import run_csv
 
     found = frace.runs(name, db=db, candidate=candidate, after=after, limit=limit)
     figures = ["block", "instance", "seed", "status", "cost", "seconds", "used"]
     if form is Format.CSV:
-        params = frace.load(name, db=db).parameter_columns()
-        pages = with_parameters(run_pages(name, db, candidate, after, limit), params)
-        first = list(islice(pages, 1))
-        details = [column for page in first for column in page if column.startswith("details.")]
-        columns = ["candidate", *params.values(), *figures, "message", "trial", "cutoff", *details, "details"]
-        write_csv(chain(first, pages), list(dict.fromkeys(columns)))
+        write(run_csv(name, db, candidate=candidate, after=after, limit=limit))
     elif form is Format.TABLE and limit is None:
         show(islice(found, TABLE_RUNS), form, ["run", "candidate", "params", *figures])
         if next(found, None):

@@ -18,7 +18,7 @@ from frace.racing import search
 from frace.racing.history import History
 from frace.racing.judge import Judge
 from frace.racing.policy import default_width, policy
-from frace.racing.records import Lesson, Step
+from frace.racing.records import Answer, Lesson, Step
 from frace.stored import StoredRace, rows
 from frace.stored.definition import Definition
 from frace.stored.replay import Replay
@@ -138,7 +138,7 @@ class OpenRace:
                 status, cost = stopped, None
             run = add_run(job, status, cost, attempt)
             if trials.lacks(job.number) and (status != "failed" or self._ranks_last(Failure(job, attempt))):
-                trials.answers[job.number] = objective.observe(status, cost, attempt.seconds, job.cutoff)
+                trials.answers[job.number] = Answer(status, cost, attempt.seconds, job.cutoff)
                 trials.runs[job.number] = run
         self._advance()
 
@@ -170,13 +170,11 @@ class OpenRace:
             self.history.last = replace(self.history.last, memo=memo["memo"])
         options, runs, trials = self.definition.options, replay.runs, self._trials
         if options.on_error == "worst":
-            trials.failures.update(
-                n for n, status in zip(runs.trial, runs.status, strict=True) if status == "failed"
-            )
+            trials.failures.update(runs.trial[runs.status == "failed"].tolist())
         for number in self.history.open().number.tolist():
             run = int(replay.last_run[number])
             if run >= 0 and (runs.status[run] != "failed" or trials.failures[number] > options.retries):
-                trials.answers[number], trials.runs[number] = replay.observations([run])[0], run + 1
+                trials.answers[number], trials.runs[number] = runs.answer(run), run + 1
 
     def _ranks_last(self, failure: Failure) -> bool:
         """If not, the trial is tried again, or holds the race up."""
@@ -198,7 +196,7 @@ class OpenRace:
                 return
             due = max(history.last.due, history.taken)
             numbers = history.open(due).number.tolist()
-            history.take(due, list(map(trials.answers.pop, numbers)))
+            history.take(due, self._objective.observe(map(trials.answers.pop, numbers)))
             self._step()
             self._recorder.use(list(map(trials.runs.pop, numbers)))
 

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 
 from frace.racing.history import History
-from frace.racing.records import Observation
+from frace.racing.records import Answer
 
 
 class OpenTrials:
@@ -13,7 +13,7 @@ class OpenTrials:
 
     def __init__(self, history: History, width: int | None):
         self._history, self.width = history, width
-        self.answers: dict[int, Observation] = {}
+        self.answers: dict[int, Answer] = {}
         self.runs: dict[int, int] = {}  # the number of the run behind each answer
         self.failures: Counter[int] = Counter()
         self._answered = self._handed = history.taken

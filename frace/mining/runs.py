@@ -34,26 +34,14 @@ def used_runs(race: StoredRace, *, details: bool = False) -> pd.DataFrame:
     runs = pd.DataFrame(list(rows), columns=columns, dtype=object).astype(_TYPES)
     runs = runs[runs.pop("used") & (runs["trial"] <= total_at_summary(race, "taken"))]
     runs = runs.sort_values("trial", ignore_index=True)
-    counted, spent = _observed(race, runs)
+    seen = race.objective.observe_columns(runs["status"], runs["cost"], runs["seconds"], runs["cutoff"])
     return runs.assign(
-        cost=np.where(np.isnan(counted), np.inf, counted),
-        spent=spent,
+        cost=np.where(np.isnan(seen.cost), np.inf, seen.cost),
+        spent=seen.spent,
         capped=runs["status"] == "capped",
         replaced=runs.duplicated(["candidate", "block"], keep="last"),
         instance=_instance_positions(race, runs["block"]),
     )
-
-
-def _observed(race: StoredRace, runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The objective is asked only about the runs that lack a finite cost, which saves seconds."""
-    objective, cost = race.objective, runs["cost"].to_numpy()
-    counted = objective.sign * cost
-    spent = runs["cost" if objective.timed else "seconds"].to_numpy(copy=True)
-    for run in runs[~np.isfinite(cost)].itertuples():
-        given, limit = (None if np.isnan(each) else each for each in (run.cost, run.cutoff))
-        seen = objective.observe(run.status, given, run.seconds, limit)
-        counted[run.Index], spent[run.Index] = seen.cost, seen.spent
-    return counted, spent
 
 
 def _instance_positions(race: StoredRace, blocks: pd.Series) -> np.ndarray:

@@ -1,16 +1,11 @@
 """A race so far: its candidates, trials, observations and decisions. It is all that a policy reads."""
 
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from frace.racing.records import Bools, Candidate, Comparison, Floats, Ints, Observation, Step
-
-STATUSES = ("ok", "capped", "timeout", "failed", "rejected")
-_CODES = {status: code for code, status in enumerate(STATUSES)}
+from frace.racing.records import CODES, Bools, Candidate, Codes, Comparison, Floats, Ints, Observations, Step
 
 
 class Trials(NamedTuple):
@@ -23,7 +18,7 @@ class Trials(NamedTuple):
 
 
 class Observed(NamedTuple):
-    """Columns, with a row for each observation, in trial order. See `Observation`."""
+    """Columns, with a row for each observation, in trial order. See `Observations`."""
 
     trial: Ints
     candidate: Ints
@@ -31,10 +26,10 @@ class Observed(NamedTuple):
     cost: Floats
     seconds: Floats
     spent: Floats
-    status: NDArray[np.int8]  # a position in STATUSES
+    status: Codes
 
     def having(self, status: str) -> Bools:
-        return self.status == _CODES[status]
+        return self.status == CODES[status]
 
 
 class _Columns:
@@ -47,12 +42,42 @@ class _Columns:
     def extend(self, *columns: Any) -> None:
         start, self.size = self.size, self.size + len(columns[0])
         if self.size > len(self._arrays[0]):
-            self._arrays = [np.resize(array, 2 * self.size) for array in self._arrays]
+            old, self._arrays = self._arrays, [np.empty(4 * self.size, each.dtype) for each in self._arrays]
+            for array, earlier in zip(self._arrays, old, strict=True):
+                array[:start] = earlier[:start]
         for array, column in zip(self._arrays, columns, strict=True):
             array[start : self.size] = column
 
     def rows(self, chosen: slice | Ints | None = None) -> list[np.ndarray]:
         return [array[: self.size][slice(None) if chosen is None else chosen] for array in self._arrays]
+
+
+class _Latest:
+    """The latest row of each candidate on each block. Sorted by block, it mostly grows at its end."""
+
+    def __init__(self) -> None:
+        self._table = _Columns(int, int)
+
+    @property
+    def rows(self) -> Ints:
+        return self._table.rows()[1]
+
+    def find(self, candidates: Ints, blocks: Ints) -> Ints:
+        wanted, (cells, rows) = _cells(candidates, blocks), self._table.rows()
+        if not len(cells):
+            return np.full(wanted.shape, -1)
+        places = cells[:-1].searchsorted(wanted)
+        return np.where(cells[places] == wanted, rows[places], -1)
+
+    def update(self, candidates: Ints, blocks: Ints, rows: Ints) -> None:
+        table, cells = self._table, _cells(candidates, blocks)
+        if len(cells):
+            untouched = int(table.rows()[0].searchsorted(cells.min()))
+            cells, rows = map(np.append, table.rows(slice(untouched, None)), (cells, rows))
+            order = np.argsort(cells, kind="stable")
+            order = order[np.diff(cells[order], append=-1) != 0]  # the last of each cell
+            table.size = untouched
+            table.extend(cells[order], rows[order])
 
 
 class History:
@@ -74,7 +99,7 @@ class History:
         self._trials = _Columns(int, int, int, float)
         self._observed = _Columns(int, int, int, float, float, float, np.int8)
         self._observed_at_last_step = 0
-        self._latest: dict[int, int] = {}  # a row of the observations, by `_cells`
+        self._latest = _Latest()
 
     @property
     def trials(self) -> Trials:
@@ -109,29 +134,22 @@ class History:
 
     def rows(self, candidates: Sequence[int] | Ints, blocks: Sequence[int] | Ints) -> Ints:
         """Blocks × candidates: the row in `observed` of the latest observation, or -1."""
-        cells = _cells(np.asarray(candidates, int), np.asarray(blocks, int)[:, None])
-        found = map(self._latest.get, cells.ravel().tolist(), repeat(-1))
-        return np.fromiter(found, int, cells.size).reshape(cells.shape)
+        return self._latest.find(np.asarray(candidates, int), np.asarray(blocks, int)[:, None])
 
     def standing_rows(self) -> Ints:
         """The rows of `observed` that no later observation has replaced."""
         if not self.repeats:
             return np.arange(self._observed.size)
-        return np.sort(np.fromiter(self._latest.values(), int, len(self._latest)))
+        return np.sort(self._latest.rows)
 
-    def take(self, until: int, observations: Sequence[Observation]) -> None:
+    def take(self, until: int, observations: Observations) -> None:
         """Add one observation for each trial of `open(until)`."""
         trials, first = self.open(until), self._observed.size
         self.taken = until
-        if not observations:
-            return
-        statuses, costs, seconds, spent = zip(*observations, strict=True)
-        codes = list(map(_CODES.__getitem__, statuses))
-        self._observed.extend(trials.number, trials.candidate, trials.block, costs, seconds, spent, codes)
-        self.spent += sum(spent)
-        cells = _cells(trials.candidate, trials.block).tolist()
-        self._latest.update(zip(cells, range(first, self._observed.size), strict=True))
-        self.repeats = self._observed.size - len(self._latest)
+        self._observed.extend(trials.number, trials.candidate, trials.block, *observations)
+        self.spent += sum(observations.spent.tolist())
+        self._latest.update(trials.candidate, trials.block, np.arange(first, self._observed.size))
+        self.repeats = self._observed.size - len(self._latest.rows)
 
     def apply(self, step: Step) -> None:
         first = len(self.candidates) + 1
@@ -156,5 +174,4 @@ class History:
 
 
 def _cells(candidates: Ints, blocks: Ints) -> Ints:
-    # An odd factor, since a dictionary looks at the low bits of a number first.
-    return blocks * (2**32 + 0x9E3779B1) + candidates
+    return blocks * 2**32 + candidates

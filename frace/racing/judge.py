@@ -6,8 +6,8 @@ import numpy as np
 
 from frace.options import Options
 from frace.racing import statistics
-from frace.racing.history import STATUSES, History
-from frace.racing.records import Bools, Comparison, Floats, Ints
+from frace.racing.history import History
+from frace.racing.records import CODES, Bools, Comparison, Floats, Ints
 
 RANK_TESTS = ("friedman", "wilcoxon")
 
@@ -70,7 +70,7 @@ class Judge:
 
     def _costs(self, history: History) -> tuple[Floats, Bools]:
         observed, rows = history.observed, self._table.rows
-        return observed.cost[rows], observed.status[rows] == STATUSES.index("capped")
+        return observed.cost[rows], observed.status[rows] == CODES["capped"]
 
 
 class _Table:

@@ -1,11 +1,15 @@
 """What a run's result means under a race's objective."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from frace.options import Options
-from frace.racing.records import Observation
+from frace.racing.records import CODES, Answer, Observations
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,18 @@ class Objective:
             return None
         return "capped" if limit < self.cutoff else "timeout"
 
-    def observe(self, status: str, cost: float | None, seconds: float, limit: float | None) -> Observation:
-        """From a run as it is stored, where only the status ok has a cost."""
-        if cost is not None:
-            counted = cost if self.infinity_is_worst and cost == math.inf else self.sign * cost
-            return Observation(status, counted, seconds, cost if self.timed else seconds)
-        spent = limit if self.timed and limit else seconds
-        counted = spent if status == "capped" else math.nan if status == "rejected" else self.worst
-        return Observation(status, counted, seconds, spent)
+    def observe(self, answers: Iterable[Answer]) -> Observations:
+        return self.observe_columns(*(list(zip(*answers, strict=True)) or [()] * len(Answer._fields)))
+
+    def observe_columns(
+        self, statuses: Iterable[str], costs: ArrayLike, durations: ArrayLike, limits: ArrayLike
+    ) -> Observations:
+        """A cost or a limit that is absent may be None or NaN."""
+        status = np.fromiter(map(CODES.__getitem__, statuses), np.int8)
+        cost, seconds, limit = (np.asarray(column, float) for column in (costs, durations, limits))
+        has_cost = ~np.isnan(cost)
+        spent = np.where(has_cost, cost, np.where(limit > 0, limit, seconds)) if self.timed else seconds
+        signed = np.where(self.infinity_is_worst & (cost == math.inf), cost, self.sign * cost)
+        without = np.where(status == CODES["rejected"], math.nan, self.worst)
+        counted = np.where(has_cost, signed, np.where(status == CODES["capped"], spent, without))
+        return Observations(counted, seconds, spent, status)

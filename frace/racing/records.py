@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Codes = NDArray[np.int8]  # positions in STATUSES
 Candidate = dict[str, Any]
+
+STATUSES = ("ok", "capped", "timeout", "failed", "rejected")
+CODES = {status: code for code, status in enumerate(STATUSES)}
 
 
 class Trial(NamedTuple):
@@ -21,17 +25,22 @@ class Trial(NamedTuple):
     limit: float | None = None
 
 
-class Observation(NamedTuple):
-    """What came of a trial, in the terms of the race's objective."""
+class Answer(NamedTuple):
+    """What came of a trial, as it is stored."""
 
-    status: str  # ok, capped, timeout, failed or rejected
-    cost: float  # lower is better. Unfinished: +inf, or the penalty. Capped: a lower bound. Rejected: NaN
+    status: str
+    cost: float | None  # only the status ok has one
     seconds: float
-    spent: float  # what it counts against the time budget
+    limit: float | None
 
-    @property
-    def capped(self) -> bool:
-        return self.status == "capped"
+
+class Observations(NamedTuple):
+    """Columns, with a row for each answer, in the terms of the race's objective."""
+
+    cost: Floats  # lower is better. Unfinished: +inf, or the penalty. Capped: a lower bound. Rejected: NaN
+    seconds: Floats
+    spent: Floats  # what it counts against the time budget
+    status: Codes
 
 
 @dataclass(frozen=True)

@@ -160,20 +160,18 @@ class _Auditor:
 
     def _run_faults(self, replay: Replay) -> Iterator[str]:
         runs, history = replay.runs, self._history
-        of = np.array(runs.trial, int)
+        of = runs.trial
         _, candidates, blocks, limits = (column[of - 1] for column in history.trials)
-        cutoffs = np.nan_to_num(np.array(runs.cutoff, float), nan=math.inf)
+        cutoffs = np.nan_to_num(runs.cutoff, nan=math.inf)
         strays = (candidates != runs.candidate) | (blocks != runs.block) | (limits != cutoffs)
         is_last = replay.last_run[of] == np.arange(len(of))
-        repeated = [n for n in np.flatnonzero(~is_last).tolist() if runs.status[n] != "failed"]
-        for n in [*np.flatnonzero(strays).tolist(), *repeated]:
+        repeated = ~is_last & (runs.status != "failed")
+        for n in np.flatnonzero(strays | repeated).tolist():
             yield f"There is an extra run of candidate {runs.candidate[n]} on block {runs.block[n]}."
         taken = np.zeros(history.trial_count + 1, bool)
         taken[history.observed.trial] = True
         # A live driver may have taken an open trial since.
-        for n in np.flatnonzero(
-            (np.array(runs.used, bool) != (is_last & taken[of])) & (of <= history.taken)
-        ).tolist():
+        for n in np.flatnonzero((runs.used != (is_last & taken[of])) & (of <= history.taken)).tolist():
             yield f"Stored run {n + 1} was edited: the race has {'not ' * bool(runs.used[n])}used it."
 
     def _standing_faults(self) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from frace.racing.estimates import median_interval
-from frace.racing.records import Floats
+from frace.racing.records import Answer, Floats
 from frace.racing.verdicts import CONFIDENCE, Costs, Kind, Verdict, judged
 from frace.stored import StoredRace
 from frace.stored.definition import placeless
@@ -52,7 +52,14 @@ class Entrant:
 
     @cached_property
     def costs(self) -> dict[Pairing, float]:
-        return {block: counted_cost(self.race, run) for block, run in self.runs.items()}
+        """As the standings count them, in the target's own terms. A capped run's is a lower bound."""
+        objective = self.race.objective
+        answers = (
+            Answer(run["status"], run["cost"], run["seconds"], run["cutoff"]) for run in self.runs.values()
+        )
+        counted = objective.observe(answers).cost
+        costs = objective.sign * np.where(np.isnan(counted), np.inf, counted)
+        return dict(zip(self.runs, costs.tolist(), strict=True))
 
     def costs_on(self, blocks: list[Pairing]) -> Floats:
         return np.array([self.costs[block] for block in blocks], dtype=float)
@@ -108,13 +115,6 @@ def entrant(race: StoredRace, standing: Record, name: str) -> Entrant:
 
 def instance_key(instance: Any) -> str:
     return json.dumps(placeless(instance), sort_keys=True)
-
-
-def counted_cost(race: StoredRace, run: Record) -> float:
-    """A run's cost as the standings count it, in the target's own terms. A capped run's is a lower bound."""
-    objective = race.objective
-    cost = objective.observe(run["status"], run["cost"], run["seconds"], run["cutoff"]).cost
-    return objective.sign * (math.inf if math.isnan(cost) else cost)
 
 
 def is_capped(run: Record) -> bool:

@@ -1,10 +1,15 @@
 """A race's runs as a table, column by column, since a race may have a million."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
+from frace.formats.csv_text import csv_text
 from frace.garbage import rarely_collected
-from frace.stored import StoredRace
+from frace.results.listing import Standing, run_pages
+from frace.stored import find, opened
+from frace_storage.location import Location
 from frace_storage.queries import Columns
 
 if TYPE_CHECKING:
@@ -25,29 +30,43 @@ RUN_COLUMNS = (
 )
 
 
-def spread(values: list[Any], names: Mapping[str, str]) -> Columns:
+def parameter_columns(name: str, db: Location) -> dict[str, str]:
+    """Each parameter's column in a table of a race: its name, unless a column of ours has that."""
+    with opened(db) as database:
+        names = [parameter["name"] for parameter in find(database, name).first["space"]["parameters"]]
+    taken = {"details", *RUN_COLUMNS, *(each.name for each in fields(Standing))}
+    return {name: f"params.{name}" if name.casefold() in taken else name for name in names}
+
+
+def run_csv(name: str, db: Location, **filters: Any) -> Iterator[str]:
+    """Each detail of the first page's runs gets a column, and all stay in `details`."""
+    names, pages = parameter_columns(name, db), run_pages(name, db, **filters)
+    first = list(islice(pages, 1))
+    details = {key: f"details.{key}" for page in first for each in page["details"] for key in each or ()}
+    figures = [each for each in RUN_COLUMNS if each != "run"]
+    whole = (
+        page | _spread(page["params"], names) | _spread(page["details"], details)
+        for page in chain(first, pages)
+    )
+    columns = ["candidate", *names.values(), *figures, *details.values(), "details"]
+    return csv_text(whole, list(dict.fromkeys(columns)))
+
+
+def _spread(values: list[Any], names: Mapping[str, str]) -> Columns:
     """A column for each of the dictionaries' keys, under the name that `names` gives it."""
     return {column: [each.get(key) if each else None for each in values] for key, column in names.items()}
 
 
-def with_parameters(pages: Iterator[Columns], names: Mapping[str, str]) -> Iterator[Columns]:
-    """Also a column for each detail of the first page's runs. All details stay in `details`."""
-    details = None
-    for page in pages:
-        if details is None:
-            details = {key: f"details.{key}" for each in page["details"] for key in each or ()}
-        yield page | spread(page["params"], names) | spread(page["details"], details)
-
-
 @rarely_collected()
-def run_frame(race: StoredRace, names: Mapping[str, str], *, all_runs: bool) -> "pd.DataFrame":
-    """By block and candidate. `names` gives each parameter's column."""
+def run_frame(name: str, db: Location, *, all_runs: bool) -> "pd.DataFrame":
+    """By block and candidate."""
     import pandas as pd
 
-    columns: Columns = {name: [] for name in ("candidate", "params", *RUN_COLUMNS, "details")}
-    for page in race.run_pages():
-        for name, column in columns.items():
-            column += page[name]
+    names = parameter_columns(name, db)
+    columns: Columns = {key: [] for key in ("candidate", "params", *RUN_COLUMNS, "details")}
+    for page in run_pages(name, db):
+        for key, column in columns.items():
+            column += page[key]
     by_candidate = dict(zip(columns["candidate"], columns.pop("params"), strict=True))
     runs = pd.DataFrame(columns).astype({"cost": float, "cutoff": float, "used": bool})
     runs = runs if all_runs else runs[runs["used"]]

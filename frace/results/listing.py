@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from typing import Any
 
 from frace.errors import InputError, choose
 from frace.stored import StoredRace, find, opened, stored_races
@@ -11,6 +12,26 @@ from frace.stored.race import records
 from frace_storage import Database, locks, queries
 from frace_storage.location import Location
 from frace_storage.queries import Columns, Record
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A candidate's figures from its own race, and from validation where there has been one."""
+
+    race: str
+    place: int
+    candidate: int
+    params: dict[str, Any]
+    runs: int
+    mean_rank: float | None
+    median: float | None
+    mean: float | None
+    survivor: bool
+    fresh_runs: int | None
+    fresh_median: float | None
+    fresh_mean: float | None
+    finished: int  # its runs that gave a cost
+    capped: int  # while there are any, its median and mean are unknown
 
 
 def races(*, db: Location = None, validations: bool = False) -> list[Record]:
@@ -80,7 +101,7 @@ def runs(
 
 
 def run_pages(
-    name: str, db: Location, candidate: int | None, after: int, limit: int | None
+    name: str, db: Location, candidate: int | None = None, after: int = 0, limit: int | None = None
 ) -> Iterator[Columns]:
     with opened(db) as database:
         race = find(database, name)

@@ -1,6 +1,6 @@
 """A stored race, as `race`, `tune`, `resume` and `load` return it."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from frace.errors import FraceError
@@ -10,7 +10,8 @@ from frace.racing.standings import summarise
 from frace.racing.verdicts import Verdict
 from frace.results import listing
 from frace.results.entrants import on_fresh_runs, validations
-from frace.results.exports import RUN_COLUMNS, run_frame
+from frace.results.exports import run_frame
+from frace.results.listing import Standing
 from frace.results.validation import DEFAULT_LABEL, fresh_verdict, label
 from frace.results.wording import Wording, why_no_winner, worded
 from frace.stored import StoredRace, find, opened, rows
@@ -24,26 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from frace.space import Space
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A candidate's figures from its own race, and from validation where there has been one."""
-
-    race: str
-    place: int
-    candidate: int
-    params: dict[str, Any]
-    runs: int
-    mean_rank: float | None
-    median: float | None
-    mean: float | None
-    survivor: bool
-    fresh_runs: int | None
-    fresh_median: float | None
-    fresh_mean: float | None
-    finished: int  # its runs that gave a cost
-    capped: int  # while there are any, its median and mean are unknown
 
 
 @dataclass(frozen=True)
@@ -112,16 +93,9 @@ class Result:
             for position, block, each in made
         ]
 
-    def parameter_columns(self) -> dict[str, str]:
-        """Each parameter's column in a table of runs: its name, unless a column of ours has that."""
-        names = [parameter["name"] for parameter in self.definition["space"]["parameters"]]
-        taken = {"details", *RUN_COLUMNS, *(each.name for each in fields(Standing))}
-        return {name: f"params.{name}" if name.casefold() in taken else name for name in names}
-
     def to_frame(self, *, all_runs: bool = False) -> "pd.DataFrame":
         """The runs that the race used, one to a row, by block and candidate. `all_runs` adds the others."""
-        with opened(self.db) as database:
-            return run_frame(find(database, self.name), self.parameter_columns(), all_runs=all_runs)
+        return run_frame(self.name, self.db, all_runs=all_runs)
 
     @property
     def wording(self) -> Wording:

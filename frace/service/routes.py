@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version
@@ -12,11 +12,13 @@ from urllib.parse import unquote
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from fastapi.security import HTTPBearer
 
 import frace
 from frace.errors import FraceError, InputError
+from frace.garbage import rarely_collected
+from frace.results.exports import run_csv
 from frace.service import findings, limits, models, permitted
 from frace.service.child import ConflictError, ForbiddenError, run_task
 from frace.service.curves import Curves
@@ -28,7 +30,7 @@ from frace.targets.aos import NAMES
 from frace_storage import StorageError
 
 # Slow work has threads of its own, so that it cannot hold up the queries.
-THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "curve": 1, "rerun": 1}
+THREADS = {"query": 4, "change": 4, "stop": 4, "analysis": 1, "curve": 1, "export": 1, "rerun": 1}
 STATUSES = {ForbiddenError: 403, ConflictError: 409, InputError: 422, FraceError: 503, StorageError: 503}
 KIND_OF_VALUE = re.compile(r".*\[.*|bool|int|float|str|Range|Choices")
 MOST_NUMBER = 2**31 - 1
@@ -203,11 +205,25 @@ async def runs(
 ) -> Response:
     """A page of runs, in the order stored."""
 
+    @rarely_collected()
     def page() -> dict[str, Any]:
         found = list(frace.runs(name, db=service.db, candidate=candidate, after=after, limit=limit + 1))
         return {"runs": found[:limit], "next": found[limit - 1]["run"] if len(found) > limit else None}
 
     return await service.answer("query", page)
+
+
+@router.get("/races/{name}/runs.csv", response_class=StreamingResponse)
+async def runs_csv(service: Served, name: Name) -> Response:
+    """All runs, as `frace runs --format csv` writes them."""
+
+    texts, following = await service.call("export", run_csv, name, service.db), rarely_collected()(next)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        while (text := await service.call("export", following, texts, None)) is not None:
+            yield text.encode(errors="backslashreplace")
+
+    return StreamingResponse(chunks(), media_type="text/csv")
 
 
 @router.get("/races/{name}/why/{candidate}", response_model=dict[str, Any])

@@ -2,19 +2,20 @@
 
 import json
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, replace
 from functools import partial
 from itertools import islice
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from frace.racing.history import History
 from frace.racing.judge import Judge
-from frace.racing.records import Comparison, Observation, Step
+from frace.racing.records import Answer, Bools, Comparison, Floats, Ints, Observations, Step
 from frace.stored import rows
 from frace.stored.race import StoredRace
 from frace_storage import ledger, schema
@@ -28,31 +29,43 @@ TOLERANCE = 1e-9  # another machine's library may round a p-value differently
 class Runs(NamedTuple):
     """Columns, with a row for each stored run."""
 
-    candidate: list[int]
-    block: list[int]
-    status: list[str]
-    cost: list[float | None]
-    seconds: list[float]
-    trial: list[int]
-    cutoff: list[float | None]
-    used: list[bool]
+    candidate: Ints
+    block: Ints
+    status: NDArray[np.object_]
+    cost: Floats  # NaN where there is none, as with the cutoff
+    seconds: Floats
+    trial: Ints
+    cutoff: Floats
+    used: Bools
+
+    @classmethod
+    def read(cls, pages: Iterable[list[Row]]) -> Self:
+        """Page by page, since a million rows of Python's objects would take half a gigabyte."""
+        names, kinds = schema.runs.columns.keys()[1:], (int, int, object, float, float, int, float, bool)
+        parts = [[np.empty(0, kind)] for kind in kinds]
+        for page in filter(None, pages):
+            columns = dict(zip(names, zip(*page, strict=True), strict=True))
+            columns["status"] = tuple(map(sys.intern, columns["status"]))
+            for part, name, kind in zip(parts, cls._fields, kinds, strict=True):
+                part.append(np.fromiter(columns[name], kind, len(page)))
+        return cls._make(map(np.concatenate, parts))
+
+    def answer(self, row: int) -> Answer:
+        return Answer(self.status[row], self.cost[row], self.seconds[row], self.cutoff[row])
 
 
 class Replay:
     """`pages` gives a ledger's rows, by default without checking their hashes."""
 
     def __init__(self, race: StoredRace, pages: Pages | None = None):
-        self._race, self._pages = race, pages or partial(_pages, race)
+        self._pages = pages or partial(_pages, race)
         self.history = History()
         self._steps = list(map(rows.StepRow._make, self.values(schema.steps)))
-        self.runs = Runs(*([] for _ in Runs._fields))
-        positions = [schema.runs.columns.keys()[1:].index(name) for name in Runs._fields]
-        for page in filter(None, self._pages(schema.runs)):
-            for column, position in zip(self.runs, positions, strict=True):
-                column.extend(map(itemgetter(position), page))  # type: ignore[attr-defined]
+        self.runs = runs = Runs.read(self._pages(schema.runs))
+        self._observations = race.objective.observe_columns(runs.status, runs.cost, runs.seconds, runs.cutoff)
         # A retry follows the attempt that failed, so a trial's result is its last run.
         self.last_run = np.full(max([0, *(row.trials for row in self._steps)]) + 1, -1)
-        np.maximum.at(self.last_run, np.array(self.runs.trial, int), np.arange(len(self.runs.trial)))
+        np.maximum.at(self.last_run, runs.trial, np.arange(len(runs.trial)))
 
     def steps(self) -> Iterator[Step]:
         """Each step, while the history is as its policy saw it. The caller applies it to the history."""
@@ -61,7 +74,7 @@ class Replay:
             self.values(table) for table in (schema.candidates, schema.trials, schema.comparisons)
         )
         for row in self._steps:
-            history.take(row.taken, self.observations(self._results(row.taken)))
+            history.take(row.taken, self._results(row.taken))
             new = islice(candidates, row.candidates - len(history.candidates))
             step = Step(
                 [json.loads(params) for (params,) in new],
@@ -89,18 +102,11 @@ class Replay:
         """A ledger's rows without their numbers and digests."""
         return (row[2:] for page in self._pages(table) for row in page)
 
-    def observations(self, positions: list[int]) -> list[Observation]:
-        runs = self.runs
-        columns = (
-            map(each.__getitem__, positions) for each in (runs.status, runs.cost, runs.seconds, runs.cutoff)
-        )
-        return list(map(self._race.objective.observe, *columns))
-
-    def _results(self, until: int) -> list[int]:
+    def _results(self, until: int) -> Observations:
         trials = self.history.open(until).number
-        if (missing := trials[self.last_run[trials] < 0]).size:
+        if (missing := trials[(runs := self.last_run[trials]) < 0]).size:
             raise LookupError(f"Trial {missing[0]} was taken, but has no run.")
-        return self.last_run[trials].tolist()
+        return Observations._make(column[runs] for column in self._observations)
 
 
 def comparison_faults(judge: Judge, history: History, step: Step, *, may_spare: bool) -> Iterator[str]:

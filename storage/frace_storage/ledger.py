@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 from frace_storage import schema
 from frace_storage.database import Database
 
-PAGE = 20_000
+PAGE = 4_000  # rows that still fit a processor's cache
 
 Row = tuple[Any, ...]
 

@@ -108,7 +108,7 @@ def http(service, size, more):
         service.post(name, "resume", max_runs=more).raise_for_status()
         service.wait_for(name, 600, status="finished")
 
-    def export(after=0):
+    def pages(after=0):
         while after is not None:
             after = service.get(name, "runs", after=after, limit=10_000).json()["next"]
 
@@ -118,7 +118,8 @@ def http(service, size, more):
     yield "list", seconds(service.statuses)
     for action in ("best", "why/17", "runs", "audit", "report"):
         yield action.split("/")[0], seconds(lambda: service.get(name, action).raise_for_status())  # noqa: B023
-    yield "export", seconds(export)
+    yield "export", seconds(lambda: service.get(name, "runs.csv").raise_for_status())
+    yield "pages of JSON", seconds(pages)
 
 
 def main():

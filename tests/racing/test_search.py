@@ -14,7 +14,8 @@ from frace.errors import InputError
 from frace.options import Options
 from frace.racing.history import History
 from frace.racing.judge import Judge
-from frace.racing.records import Observation, Step, Trial
+from frace.racing.objectives import Objective
+from frace.racing.records import Answer, Step, Trial
 from frace.racing.search import Search, default_width, lessons
 from tests.racing.simulation import simulate
 
@@ -158,7 +159,7 @@ def busy_share(slots, budget, seed):
         due, trials = history.last.due, history.open(history.last.due)
         now = max(ends[:due])
         costs = map(noisy, (history.candidates[each - 1] for each in trials.candidate), trials.block)
-        history.take(due, [Observation("ok", cost, 1.0, 1.0) for cost in costs])
+        history.take(due, Objective.of(options).observe(Answer("ok", cost, 1.0, None) for cost in costs))
         history.apply(search.step(history))
     return work / (slots * now)
 

@@ -13,7 +13,7 @@ from frace.service.models import Launch, Resume
 from frace.stored import opened
 from frace_storage import queries, queue
 from tests.service.running import BEFORE_THE_GATE, RACE_FILE, SMALL
-from tests.support import SPACE, noisy, outcome, wait_until
+from tests.support import SPACE, cli, noisy, outcome, wait_until
 
 NAME = "lab/<b>é & 100%2F?#/best"
 
@@ -48,6 +48,13 @@ def test_pages_hold_every_run_once(service, finished, home):
         runs, after = runs + page["runs"], page["next"]
     assert len(runs) > 8
     assert runs == list(frace.runs(NAME, db=home / "db"))
+
+
+def test_the_csv_is_that_of_the_command_line(service, finished, home):
+    answer, written = service.get(NAME, "runs.csv"), cli("runs", NAME, "--format", "csv", "--db", home / "db")
+    assert answer.headers["content-type"] == "text/csv; charset=utf-8"
+    assert answer.text == written.stdout
+    assert answer.text.count("\n") == finished["stored_runs"] + 1
 
 
 def test_the_same_request_again_changes_nothing_and_another_is_refused(service, finished):

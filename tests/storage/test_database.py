@@ -126,7 +126,7 @@ def test_a_servers_settings_and_other_tables_change_nothing(postgres_server, ins
     )
     frace.race(cost, SPACE, name="é", db=url, max_runs=11, on_error="worst")
     assert frace.audit("é", db=url).faults == []
-    assert "ValueError" in next(frace.runs("é", db=url))["message"]
+    assert "ValueError" in next(run for run in frace.runs("é", db=url) if run["trial"] == 1)["message"]
     assert sql(url, "SELECT theirs FROM public.events") == []
 
 
