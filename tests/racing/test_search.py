@@ -204,6 +204,16 @@ def test_a_noisy_race_ends_with_a_test_of_the_winner_and_the_default(options):
     assert {1, race.leaders[0]} <= set(last.candidates)
 
 
+def test_luck_does_not_win_where_the_first_candidates_ignore_the_seed():
+    def cost(params, block):
+        lottery = abs(params["x"] - 0.3) < 0.03
+        return bowl(params) + (chance(params, block).gauss(0.05, 0.1) if lottery else 0)
+
+    races = [tune(Space(PLANE), cost, search=Checked, budget=200, seed=seed) for seed in range(6)]
+    assert all(race.last.memo["seeds_matter"] for race in races)
+    assert sum(abs(winner(race)["x"] - 0.3) < 0.03 for race in races) <= 1
+
+
 def test_it_notices_that_the_seed_changes_nothing_and_refines():
     race = tune(SPACES[0], lambda params, _: bowl(params), budget=80)
     assert len(race.candidates) >= 70

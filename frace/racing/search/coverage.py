@@ -8,7 +8,7 @@ import numpy as np
 from frace.options import Options
 from frace.racing.blocks import Blocks
 from frace.racing.history import History
-from frace.racing.records import Bools, Ints
+from frace.racing.records import Bools, Ints, Trial
 
 COINCIDENCE = 1e-3  # equal repeats prove that seeds change nothing once they are this unlikely otherwise
 
@@ -18,7 +18,7 @@ class Coverage:
 
     def __init__(self, options: Options, history: History, blocks: Blocks, seeds_matter: bool | None) -> None:
         self._history, self._blocks, self._instances = history, blocks, max(len(options.instances), 1)
-        waiting = history.open()
+        self._options, waiting = options, history.open()
         self._open = set(zip(waiting.candidate.tolist(), waiting.block.tolist(), strict=True))
         self.waiting: list[int] = list(dict.fromkeys(waiting.candidate.tolist()))
         self.last_block = int(history.trials.block.max(initial=0))
@@ -46,6 +46,24 @@ class Coverage:
 
     def is_open(self, candidate: int, block: int) -> bool:
         return (candidate, block) in self._open
+
+    def with_another_seed(self, candidate: int, pause: float) -> Trial | None:
+        """A finished run again, where only other candidates have shown that the seed changes nothing.
+
+        There is none until `pause` trials after the last run with another seed.
+        """
+        trials, observed, count = self._history.trials, self._history.observed, self._instances
+        if self.seeds_matter is not False or self._options.deterministic:
+            return None
+        own = np.unique(trials.block[trials.candidate == candidate])
+        finished = observed.trial[(observed.candidate == candidate) & observed.having("ok")]
+        last = trials.number[trials.block > count].max(initial=0)
+        if len(set(self.merged(own))) < len(own) or not len(finished) or len(trials.number) < last + pause:
+            return None
+        block, limit = trials.block[finished[0] - 1], float(trials.limit[finished[0] - 1])
+        blocks = np.arange(1, int(min(2 * count, self._options.block_limit)) + 1)
+        twins = blocks[(self.merged(blocks) == self.merged(np.array([block]))) & (blocks != block)]
+        return Trial(candidate, int(twins[0]), limit) if len(twins) else None
 
     def merged(self, blocks: Ints) -> Ints:
         """Equal numbers for blocks that pose the same problem."""

@@ -31,6 +31,7 @@ FIRST_SHARE = 0.1  # of the budget, for candidates that no model chose
 BATCH, BATCH_PER_PARAMETER, LARGEST_BATCH = 12, 1.5, 48  # the candidates of a step that has several blocks
 CONTENDERS = 4  # the leaders that set the limits, and may have theirs raised
 MOST_LESSONS = 300
+SEED_CHECKS = 4  # at most, before the search's end
 
 _libraries = cache(ThreadpoolController)
 
@@ -100,6 +101,7 @@ class _Turn:
         history, coverage = self._history, self._coverage
         step = Step(comparisons=Judge(self._options).rejections(history))
         leaders, trials = [*self._best(FINALISTS), *self._default], self._search_trials()
+        trials += self._seed_check(trials)
         if not trials and self.beliefs and self._estimates:
             final = Final(self._options, history, coverage, self.beliefs, self._plan, self._position)
             leaders = final.finalists(self._default)
@@ -156,6 +158,14 @@ class _Turn:
         rows, columns = np.nonzero(coverage.lacking(chosen, blocks))
         cells = np.array(chosen, int)[columns].tolist(), np.array(blocks)[rows].tolist()
         return trials + list(map(Trial, *cells, [limit if limit < math.inf else None] * len(rows)))
+
+    def _seed_check(self, trials: list[Trial]) -> list[Trial]:
+        """Some candidates may ignore the seed and others not. Then a leader may just have been lucky."""
+        plan, pause = self._plan, self._plan.total / SEED_CHECKS if trials else 0
+        check = self._coverage.with_another_seed(*self._best(1), pause) if self._estimates else None
+        if not check or len(trials) >= plan.left or any(each[:2] == check[:2] for each in trials):
+            return []
+        return [check] if sum(each.limit or 0 for each in [*trials, check]) <= plan.effort_left else []
 
     def _reserve(self) -> int:
         """Less than the plan's where the leaders lack only a few of the blocks that exist."""
