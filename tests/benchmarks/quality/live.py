@@ -51,4 +51,4 @@ def tune(problem, budget, seed, **given):
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder) / "frace.db"
         result = frace.tune(setup.target, setup.space, **options, jobs=1, db=database)
-        return Pick(result.best.params, sum(run["seconds"] for run in frace.runs(result.name, db=database)))
+        return Pick(result.best.params, result.spent)
