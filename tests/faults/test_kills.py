@@ -28,9 +28,10 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.parametrize(("kind", "kills"), [("tune", 2), ("ask", 2)])
-def test_a_few_kills(tmp_path, kind, kills):
-    campaign(kind, tmp_path, kills, seed=0)
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["race", "tune", "ask"])
+def test_a_few_kills(tmp_path, kind):
+    campaign(kind, tmp_path, 3, seed=0)
 
 
 @pytest.mark.long

@@ -92,6 +92,7 @@ def test_ctrl_c_ends_that_wait(tmp_path, db, expected):
     assert_ends_well(db, expected)
 
 
+@pytest.mark.slow
 def test_eight_races_share_one_file_with_a_reader(tmp_path, db, expected):
     race = write_race(tmp_path, seconds=0.001)
     drivers = [Driver("run", "file", race, "--db", db, "--name", f"r{n}", "--jobs", 1) for n in range(8)]

@@ -13,7 +13,7 @@ def test_every_request_needs_the_token(service):
     calls = [
         (method, re.sub(r"{\w+}", "1", path)) for path, each in document["paths"].items() for method in each
     ]
-    assert len(calls) == 20
+    assert len(calls) == 21
     assert document["components"]["securitySchemes"]["HTTPBearer"]["scheme"] == "bearer"
     calls += [("get", "/"), ("get", "/openapi.json"), ("get", "/nowhere"), ("options", "/api/races")]
     wrong = ["", "Bearer", f"Bearer {service.token}x", f"Basic {service.token}", "Bearer é".encode()]
