@@ -78,7 +78,6 @@ def pages(
     *,
     after: int = 0,
     only: sa.ColumnElement[bool] | None = None,
-    page: int | None = None,
 ) -> Iterator[list[Row]]:
     """Rows up to `last`, in short transactions. Without `columns`: number, digest, then the values."""
     number = table.columns[1]
@@ -86,10 +85,9 @@ def pages(
     query = sa.select(*wanted).where(table.c.race_id == race_id).order_by(number)
     if only is not None:
         query = query.where(only)
-    page = min(page or PAGE, PAGE)
-    for start in range(after + 1, last + 1, page):
+    for start in range(after + 1, last + 1, PAGE):
         with database.read() as connection:
-            found = connection.execute(query.where(number.between(start, min(start + page - 1, last))))
+            found = connection.execute(query.where(number.between(start, min(start + PAGE - 1, last))))
             rows = list(found.cursor.fetchall())  # plain tuples; these columns need no conversion
         yield rows
 

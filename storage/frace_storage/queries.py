@@ -93,9 +93,10 @@ def run_pages(
     only = None if candidate is None else schema.runs.c.candidate == candidate
     if numbers is not None:
         only = schema.runs.c.run.in_(numbers)
-    names, size = [name for name in RUN_FIELDS if name in schema.runs.c], limit if only is None else None
-    left = last if limit is None else limit
-    for rows in ledger.pages(database, schema.runs, race_id, last, names, after=after, only=only, page=size):
+    names, left = [name for name in RUN_FIELDS if name in schema.runs.c], last if limit is None else limit
+    if only is None:
+        last = min(last, after + left)
+    for rows in ledger.pages(database, schema.runs, race_id, last, names, after=after, only=only):
         if rows := rows[:left]:
             page: Columns = dict(zip(names, zip(*rows, strict=True), strict=True))
             page["params"] = list(map(params.__getitem__, page["candidate"]))
