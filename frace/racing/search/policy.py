@@ -162,7 +162,7 @@ class _Turn:
     def _seed_check(self, trials: list[Trial]) -> list[Trial]:
         """Some candidates may ignore the seed and others not. Then a leader may just have been lucky."""
         plan, pause = self._plan, self._plan.total / SEED_CHECKS if trials else 0
-        check = self._coverage.with_another_seed(*self._best(1), pause) if self._estimates else None
+        check = self._coverage.with_another_seed(self._best(1)[0], pause) if self._estimates else None
         if not check or len(trials) >= plan.left or any(each[:2] == check[:2] for each in trials):
             return []
         return [check] if sum(each.limit or 0 for each in [*trials, check]) <= plan.effort_left else []
