@@ -7,6 +7,8 @@ import frace
 from tests.faults.campaign import Driver, campaign, write_race
 from tests.support import cli, stored_runs, wait_until
 
+pytestmark = pytest.mark.slow
+
 HANGING = """
 import subprocess, time
 from pathlib import Path
@@ -28,7 +30,6 @@ except KeyboardInterrupt:
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["race", "tune", "ask"])
 def test_a_few_kills(tmp_path, kind):
     campaign(kind, tmp_path, 3, seed=0)

@@ -14,6 +14,8 @@ from tests.faults.campaign import TARGET, Driver, write_race
 from tests.postgres import PASSWORD
 from tests.support import SPACE, noisy, outcome, sql, stored_runs, wait_until
 
+pytestmark = pytest.mark.slow
+
 MORTAL = """
 import os, signal
 from pathlib import Path
@@ -92,7 +94,6 @@ def test_ctrl_c_ends_that_wait(tmp_path, db, expected):
     assert_ends_well(db, expected)
 
 
-@pytest.mark.slow
 def test_eight_races_share_one_file_with_a_reader(tmp_path, db, expected):
     race = write_race(tmp_path, seconds=0.001)
     drivers = [Driver("run", "file", race, "--db", db, "--name", f"r{n}", "--jobs", 1) for n in range(8)]

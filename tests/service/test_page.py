@@ -12,6 +12,8 @@ from frace.service.models import Launch
 from tests.service.running import BEFORE_THE_GATE, SMALL, TARGET
 from tests.support import noisy
 
+pytestmark = pytest.mark.slow
+
 expect.set_options(timeout=60_000)
 
 
@@ -108,7 +110,6 @@ def test_launching_a_combo_and_reading_its_result(page, service, home):
     assert service.statuses() == before
 
 
-@pytest.mark.slow
 def test_a_failing_file_is_fixed_stopped_extended_and_validated(page, service, folder):
     name = "<img src=x onerror=alert(1)>/../ops"
     (folder / "broken").touch()
@@ -200,7 +201,6 @@ def test_the_verdict_curve_validation_ablation_and_comparison(page, service, hom
     picture(page, "narrow")
 
 
-@pytest.mark.slow
 def test_extending_validating_and_ablating_from_the_page(page, service):
     aos = SMALL["aos"] | {"cap": 100_000}
     service.launch(**SMALL | {"aos": aos}, name="examined", start={"scaling": 0.01}, eliminate=False)
@@ -222,7 +222,6 @@ def test_extending_validating_and_ablating_from_the_page(page, service):
     expect(page.locator("#entrants")).to_contain_text("examined/naive")
 
 
-@pytest.mark.slow
 def test_a_command_that_fails_on_one_setting_is_ranked_last(page, service, folder):
     (folder / "slow.sh").write_text('test "$1" != 3 && echo $(($1 * 7 < $2 ? $1 * 7 : $2))')
     (file := folder / "slow.toml").write_text(
