@@ -79,13 +79,14 @@ def runs(
     form: AsFormat = Format.TABLE,
 ) -> None:
     """List a race's runs, in the order stored."""
-    from frace.results.exports import run_csv
+    if form is Format.CSV:
+        from frace.results.exports import run_csv
 
+        write(run_csv(name, db, candidate=candidate, after=after, limit=limit))
+        return
     found = frace.runs(name, db=db, candidate=candidate, after=after, limit=limit)
     figures = ["block", "instance", "seed", "status", "cost", "seconds", "used"]
-    if form is Format.CSV:
-        write(run_csv(name, db, candidate=candidate, after=after, limit=limit))
-    elif form is Format.TABLE and limit is None:
+    if form is Format.TABLE and limit is None:
         show(islice(found, TABLE_RUNS), form, ["run", "candidate", "params", *figures])
         if next(found, None):
             note(f"These are the first {TABLE_RUNS:,}. For more, use --after, --limit or --format csv.")

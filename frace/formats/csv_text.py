@@ -1,4 +1,4 @@
-"""Columns of values as CSV. Whole columns are converted at once, in a third of the csv module's time."""
+"""Columns of values as CSV. Whole columns are converted at once, which is faster than the csv module."""
 
 import json
 import re

@@ -148,8 +148,8 @@ def test_values(text, values):
 
 def test_a_query_imports_no_heavy_library(db, instant):
     frace.race(noisy, SPACE, name="r", db=db, max_runs=11)
-    export = ["runs", "r", "--format", "csv"]
-    for command in (["list"], ["best", "r"], ["best", "--credit", "xabs"], export, ["why", "r", 1]):
+    commands = [["list"], ["best", "r"], ["best", "--credit", "xabs"], ["runs", "r"], ["why", "r", 1]]
+    for command in [*commands, ["runs", "r", "--format", "csv"]]:
         done = cli(*command, "--db", db, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert (done.returncode, "sqlalchemy" in imported) == (0, True)
